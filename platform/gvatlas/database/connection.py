@@ -1,0 +1,136 @@
+"""Connections to the database in a given role, with the server up and the schema current."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from gvatlas import settings
+from gvatlas.database import server
+from gvatlas.errors import DatabaseError
+from gvatlas.options import Role
+
+if TYPE_CHECKING:
+    import sqlalchemy
+
+
+def connect(role: Role) -> psycopg.Connection:
+    """Open a psycopg connection in autocommit mode.
+
+    The embedded database is created, started and upgraded as needed. The user's own server gets
+    the schema if it has none, but is upgraded only by `gvatlas db upgrade`.
+    """
+    with database_errors():
+        connection = _open(role)
+        installed = _installed_digest(connection)
+        if installed == schema_digest():
+            return connection
+        connection.close()
+        if installed and settings.database_url():
+            raise DatabaseError(
+                "The database was set up by another version of gvatlas. Run `gvatlas db upgrade`."
+            )
+        upgrade()
+        return _open(role)
+
+
+@contextmanager
+def session(role: Role = "etl") -> Iterator["sqlalchemy.Connection"]:
+    """Yield a SQLAlchemy connection. Work that is not committed is rolled back at the end."""
+    with _sqlalchemy(connect(role)) as connection:
+        yield connection
+
+
+@contextmanager
+def transaction(role: Role = "etl") -> Iterator["sqlalchemy.Connection"]:
+    """Yield a SQLAlchemy connection whose work is committed whole, or not at all."""
+    with session(role) as connection, connection.begin():
+        yield connection
+
+
+def upgrade() -> None:
+    """Create the roles and bring the schema to this version's, in one transaction."""
+    from gvatlas.database.migration import migrate
+
+    with database_errors():
+        admin = psycopg.connect(_own_url() or server.start().url(server.ADMIN))
+    with _sqlalchemy(admin) as connection, connection.begin():
+        migrate(connection, schema_digest())
+
+
+def url(role: Role) -> str:
+    """Return a working connection URL for a role."""
+    connect(role).close()
+    own = _own_url()
+    if own is None:
+        return server.start().url(server.login_name(role))
+    # libpq takes the last of a repeated parameter, so the user's own options go in again.
+    options = f"{conninfo_to_dict(own).get('options', '')} -c role={server.login_name(role)}"
+    return f"{own}{'&' if '?' in own else '?'}options={quote(options.strip())}"
+
+
+def schema_digest() -> str:
+    """Return a hash of the migrations and SQL files that this version ships."""
+    files = [*settings.bundled("alembic").rglob("*.py"), *settings.bundled("sql").rglob("*.sql")]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files))).hexdigest()[:16]
+
+
+@contextmanager
+def database_errors() -> Iterator[None]:
+    """Turn the driver's errors into `DatabaseError`, with the server's message."""
+    try:
+        yield
+    except psycopg.Error as error:
+        raise DatabaseError(str(error).strip()) from error
+
+
+@contextmanager
+def _sqlalchemy(raw: psycopg.Connection) -> Iterator["sqlalchemy.Connection"]:
+    import sqlalchemy
+
+    raw.autocommit = False
+    engine = sqlalchemy.create_engine(
+        "postgresql+psycopg://", creator=lambda: raw, poolclass=sqlalchemy.NullPool
+    )
+    try:
+        with database_errors(), engine.connect() as connection:
+            yield connection
+    except sqlalchemy.exc.DBAPIError as error:
+        raise DatabaseError(str(error.orig).strip()) from error
+
+
+def _own_url() -> str | None:
+    own = settings.database_url()
+    if own is None:
+        return None
+    # SQLAlchemy's URLs name a driver, which libpq does not accept.
+    own, matched = re.subn(r"^postgres(ql)?(\+\w+)?://", "postgresql://", own)
+    if not matched:
+        raise DatabaseError("GVATLAS_DATABASE_URL must start with postgresql://")
+    return own
+
+
+def _open(role: Role) -> psycopg.Connection:
+    login = server.login_name(role)
+    if own := _own_url():
+        connection = psycopg.connect(own, autocommit=True)
+        if _installed_digest(connection):  # before that, the role may not exist
+            connection.execute("SELECT set_config('role', %s, false)", [login])
+        return connection
+    if known := server.Secrets.read():
+        with suppress(psycopg.OperationalError):
+            return psycopg.connect(known.url(login), autocommit=True, connect_timeout=10)
+    return psycopg.connect(server.start().url(login), autocommit=True)
+
+
+def _installed_digest(connection: psycopg.Connection) -> str | None:
+    """Read the digest from the catalogue, which is open to every role."""
+    comment = connection.execute(
+        "SELECT obj_description(oid, 'pg_namespace') FROM pg_namespace WHERE nspname = 'gvatlas'"
+    ).fetchone()
+    return str(comment[0]).split()[-1] if comment else None

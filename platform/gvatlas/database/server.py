@@ -1,0 +1,190 @@
+"""The embedded PostgreSQL server: one for each GVATLAS_HOME, on loopback only."""
+
+import json
+import secrets
+import shutil
+import socket
+import tempfile
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import get_args
+
+import psycopg
+from psycopg import sql
+
+from gvatlas import settings
+from gvatlas.errors import SetupError
+from gvatlas.options import Role
+from gvatlas.progress import log
+
+ADMIN = "postgres"
+_DATABASE = "gvatlas"
+_HOST = "127.0.0.1"
+
+
+@dataclass(frozen=True)
+class Secrets:
+    """The server's port, and the password of each login."""
+
+    port: int
+    passwords: dict[str, str]
+
+    @staticmethod
+    def read() -> "Secrets | None":
+        """Return this home's secrets, or None before the first start."""
+        path = settings.home() / "secrets.json"
+        return Secrets(**json.loads(path.read_text())) if path.exists() else None
+
+    def write(self) -> None:
+        """Replace the secrets file, which only its owner can read."""
+        with tempfile.NamedTemporaryFile("w", dir=settings.home(), delete=False) as file:
+            json.dump(asdict(self), file, indent=2)
+        Path(file.name).replace(settings.home() / "secrets.json")
+
+    def url(self, login: str, database: str = _DATABASE) -> str:
+        """Return the connection URL of a login."""
+        return f"postgresql://{login}:{self.passwords[login]}@{_HOST}:{self.port}/{database}"
+
+
+def login_name(role: Role) -> str:
+    """Return a role's name in PostgreSQL, where all of a server's databases share the names."""
+    return f"gvatlas_{role}"
+
+
+def start() -> Secrets:
+    """Install, create and start the server, skipping whatever is already done."""
+    from filelock import FileLock
+
+    from gvatlas.database import account
+
+    home = settings.home()
+    home.mkdir(parents=True, exist_ok=True)
+    with FileLock(home / "server.lock"):
+        account.admit(home)
+        account.admit(program("postgres").parent)
+        known = Secrets.read() or _new_secrets()
+        if not _data().exists():
+            _initialize(known)
+        if not is_running():
+            known = _launch(known)
+        _create_database(known)
+    return known
+
+
+def stop() -> bool:
+    """Stop the server, rolling back open transactions. Return whether it was running."""
+    running = is_running()
+    if running:
+        _run("pg_ctl", "stop", "--pgdata", _data(), "--mode=fast")
+    return running
+
+
+def is_running() -> bool:
+    """Return whether this home's server is up."""
+    from gvatlas.database import account
+
+    if not (_data() / "postmaster.pid").exists():
+        return False
+    account.admit(_data())
+    return account.run([program("pg_ctl"), "status", "--pgdata", _data()]).returncode == 0
+
+
+def program(name: str) -> Path:
+    """Return the path of one of PostgreSQL's programs, installing them on first use."""
+    from gvatlas.tools import POSTGIS
+
+    return POSTGIS.install() / "bin" / name
+
+
+def _data() -> Path:
+    return settings.home() / "server" / "data"
+
+
+def _run(name: str, *arguments: str | Path, log_file: Path | None = None) -> None:
+    from gvatlas.database import account
+
+    result = account.run([program(name), *arguments])
+    if result.returncode:
+        logged = log_file.read_text().splitlines()[-5:] if log_file and log_file.exists() else []
+        raise SetupError("\n".join([result.stderr.strip(), *logged]))
+
+
+def _new_secrets() -> Secrets:
+    if _data().exists():
+        raise SetupError(f"{settings.home()} holds a database, but its secrets.json is missing.")
+    logins = [ADMIN, *map(login_name, get_args(Role))]
+    new = Secrets(_free_port(), {login: secrets.token_hex(16) for login in logins})
+    new.write()
+    return new
+
+
+def _free_port(preferred: int = 0) -> int:
+    try:
+        with socket.create_server((_HOST, preferred)) as probe:
+            return int(probe.getsockname()[1])
+    except OSError:
+        if not preferred:
+            raise
+        return _free_port()
+
+
+def _initialize(known: Secrets) -> None:
+    from gvatlas.database import account
+
+    log.info("Creating the database in %s", settings.home())
+    folder = _data().parent
+    folder.mkdir(mode=0o700, exist_ok=True)
+    account.give(folder)
+    draft = folder / "draft"
+    shutil.rmtree(draft, ignore_errors=True)
+    with tempfile.NamedTemporaryFile("w", dir=folder) as password:
+        print(known.passwords[ADMIN], file=password, flush=True)
+        account.give(Path(password.name))
+        _run(
+            "initdb",
+            *("--pgdata", draft, "--username", ADMIN, "--pwfile", password.name),
+            *("--auth=scram-sha-256", "--encoding=UTF8", "--locale=C"),
+            *("--locale-provider=builtin", "--builtin-locale=C.UTF-8"),
+        )
+    draft.rename(_data())
+
+
+def _launch(known: Secrets) -> Secrets:
+    import psutil
+
+    port = _free_port(known.port)
+    if port != known.port:
+        log.warning("Port %d is taken, so the database moves to port %d", known.port, port)
+        known = replace(known, port=port)
+        known.write()
+    memory_mb = psutil.virtual_memory().total // 2**20
+    configuration = {
+        "listen_addresses": _HOST,
+        "port": port,
+        "unix_socket_directories": "",
+        "timezone": "UTC",
+        # The models run on the same machine, so the server takes a modest share of it.
+        "shared_buffers": f"{min(memory_mb // 16, 8192)}MB",
+        "effective_cache_size": f"{memory_mb // 2}MB",
+        "maintenance_work_mem": f"{min(memory_mb // 32, 2048)}MB",
+        "work_mem": f"{max(memory_mb // 512, 4)}MB",
+        "max_wal_size": "4GB",
+        "random_page_cost": 1.1,
+        "jit": "off",
+    }
+    flags = " ".join(f"-c {name}={value}" for name, value in configuration.items())
+    log_file = _data().parent / "server.log"
+    arguments = ("--pgdata", _data(), "--log", log_file, "--options", flags, "--timeout=600")
+    _run("pg_ctl", "start", *arguments, log_file=log_file)
+    return known
+
+
+def _create_database(known: Secrets) -> None:
+    with psycopg.connect(known.url(ADMIN, "postgres"), autocommit=True) as admin:
+        if admin.execute("SELECT FROM pg_database WHERE datname = %s", [_DATABASE]).rowcount:
+            return
+        existing = {name for (name,) in admin.execute("SELECT rolname FROM pg_roles")}
+        for login in known.passwords.keys() - existing:
+            create = sql.SQL("CREATE ROLE {} LOGIN PASSWORD {}")
+            admin.execute(create.format(sql.Identifier(login), known.passwords[login]))
+        admin.execute(sql.SQL("CREATE DATABASE {}").format(sql.Identifier(_DATABASE)))

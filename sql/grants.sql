@@ -1,0 +1,23 @@
+-- Who sees what. Applied last at each upgrade, so that it covers every table and view.
+
+GRANT USAGE ON SCHEMA gis TO gvatlas_gis;
+GRANT SELECT ON ALL TABLES IN SCHEMA gis TO gvatlas_gis;
+
+GRANT USAGE ON SCHEMA core, results, gis TO gvatlas_analyst, gvatlas_steward, gvatlas_etl;
+GRANT SELECT ON ALL TABLES IN SCHEMA core, results, gis
+    TO gvatlas_analyst, gvatlas_steward, gvatlas_etl;
+
+GRANT USAGE ON SCHEMA restricted TO gvatlas_steward, gvatlas_etl;
+GRANT SELECT ON ALL TABLES IN SCHEMA restricted TO gvatlas_steward, gvatlas_etl;
+
+GRANT INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA core, results, restricted TO gvatlas_etl;
+GRANT USAGE ON ALL SEQUENCES IN SCHEMA core, results, restricted TO gvatlas_etl;
+
+-- PostgreSQL lets everyone run a new function.
+REVOKE EXECUTE ON ALL FUNCTIONS IN SCHEMA core, results, restricted FROM PUBLIC;
+GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA core, results, restricted TO gvatlas_etl;
+GRANT EXECUTE ON FUNCTION results.fail_abandoned_runs TO gvatlas_analyst, gvatlas_steward;
+
+-- A schema named after a role is first on its search path, so CREATE TABLE lands there.
+CREATE SCHEMA IF NOT EXISTS AUTHORIZATION gvatlas_analyst;
+CREATE SCHEMA IF NOT EXISTS AUTHORIZATION gvatlas_steward;
