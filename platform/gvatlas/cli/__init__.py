@@ -1,0 +1,41 @@
+"""The `gvatlas` command. A module is imported only when one of its commands runs."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, Parameter
+
+from gvatlas.errors import GvatlasError
+from gvatlas.progress import log
+
+app = App(
+    name="gvatlas",
+    help="A PostGIS database for gun-violence research.",
+    default_parameter=Parameter(negative_iterable=(), negative_none=()),
+    result_action="return_value",
+)
+app.command("gvatlas.cli.database:db", help="Start, stop and reach the database.")
+app.command("gvatlas.cli.database:sql", help="Run SQL and print its rows.")
+app.command("gvatlas.cli.fit:runs", help="List the runs, or show one.")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status. A failure prints one message, on stderr."""
+    handler = logging.StreamHandler()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        app(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has all that it wants. Python would flush again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (GvatlasError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+    finally:
+        log.removeHandler(handler)
+    return 0

@@ -1,0 +1,43 @@
+"""`gvatlas fit` and `gvatlas runs`."""
+
+import sys
+import textwrap
+
+from gvatlas.database import connection, query
+from gvatlas.runs import LIST_RUNS, Run
+
+
+def runs(run: str | None = None, /, *, format: query.Format = "table") -> None:
+    """List the runs, or show one.
+
+    Parameters
+    ----------
+    run
+        A run's number, or a name for its latest successful run.
+    format
+        How to print the list, or the run's parameters.
+    """
+    with connection.connect("analyst") as link:
+        link.execute("SELECT results.fail_abandoned_runs()")
+    if run is None:
+        query.write(LIST_RUNS, sys.stdout, role="analyst", format=format)
+    elif format == "table":
+        show(Run.find(run))
+    else:
+        parameters = f"SELECT * FROM results.parameter WHERE run_id = {Run.find(run).run_id}"
+        query.write(parameters, sys.stdout, role="analyst", format=format)
+
+
+def show(run: Run) -> None:
+    """Print a run's parameters and its finding."""
+    print(f"Run {run.run_id} ({run.model}, {run.name}): {run.status}\n")
+    if run.status == "succeeded":
+        parameters = f"""
+            SELECT name, mean::numeric(20, 4), sd::numeric(20, 4), q025::numeric(20, 4),
+                   q975::numeric(20, 4), r_hat::numeric(20, 3), round(ess_bulk) AS ess_bulk
+            FROM results.parameter WHERE run_id = {run.run_id} ORDER BY name
+        """
+        query.write(parameters, sys.stdout, role="analyst", format="table")
+        print()
+    for paragraph in (run.finding or run.error or "").splitlines():
+        print(textwrap.fill(paragraph, width=100) if sys.stdout.isatty() else paragraph)

@@ -1,0 +1,1 @@
+"""The models. Each folder keeps its mathematics apart from the runner that reads and writes."""

@@ -1,0 +1,148 @@
+"""The one Stan wrapper: compile once into the cache, and sample until the chains converge."""
+
+import hashlib
+import logging
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+from filelock import FileLock
+
+from gvatlas import settings
+from gvatlas.errors import FitError, SetupError
+from gvatlas.models.diagnostics import Draws, Floats, convergence_problems, summarize
+from gvatlas.progress import log, waiting
+from gvatlas.tools import CMDSTAN
+
+if TYPE_CHECKING:
+    from cmdstanpy import CmdStanModel
+
+CHAINS = 4
+Variables = Mapping[str, Floats]
+"""Each Stan variable's draws, shaped (chain, draw, *its own shape)."""
+
+# Each further attempt doubles the warm-up and the draws, and takes smaller steps.
+_ADAPT_DELTAS = (0.8, 0.95, 0.99)
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """Draws that passed the convergence checks."""
+
+    variables: Variables
+    draws: Draws
+    summary: pl.DataFrame
+    diagnostics: dict[str, Any]
+    versions: dict[str, str]
+
+
+def sample(
+    program: Path,
+    data: Mapping[str, Any],
+    *,
+    report: Callable[[Variables], Draws],
+    seed: int,
+    warmup: int,
+    draws: int,
+    min_ess: float,
+    **sampler: Any,
+) -> Posterior:
+    """Run NUTS, and run it longer if need be, until the reported parameters converge.
+
+    Parameters
+    ----------
+    report
+        Makes the scalar parameters to check and publish from the Stan variables.
+    warmup, draws
+        Iterations per chain at the first attempt.
+    min_ess
+        The bulk effective sample size that each reported parameter must exceed.
+    sampler
+        Passed on to `CmdStanModel.sample`.
+    """
+    model = load(program)
+    for attempt, adapt_delta in enumerate(_ADAPT_DELTAS):
+        length = {"iter_warmup": warmup * 2**attempt, "iter_sampling": draws * 2**attempt}
+        variables = _run(model, data, seed=seed, adapt_delta=adapt_delta, **length, **sampler)
+        reported = report(variables)
+        summary = summarize(reported)
+        divergences = int(variables["divergent__"].sum())
+        problems = "; ".join(
+            convergence_problems(summary, divergences=divergences, min_ess=min_ess)
+        )
+        if not problems:
+            diagnostics = {
+                "chains": CHAINS,
+                "warmup_per_chain": length["iter_warmup"],
+                "draws_per_chain": length["iter_sampling"],
+                "adapt_delta": adapt_delta,
+                "divergences": divergences,
+                "gradients": int(variables["n_leapfrog__"].sum()),
+                "max_r_hat": summary["r_hat"].max(),
+                "min_ess_bulk": summary["ess_bulk"].min(),
+            }
+            return Posterior(variables, reported, summary, diagnostics, _versions(model))
+        log.info("Not converged after %d draws a chain: %s", length["iter_sampling"], problems)
+    raise FitError(f"The sampler did not converge: {problems}.")
+
+
+def load(program: Path) -> "CmdStanModel":
+    """Return a Stan program, compiled on first use and cached by its content."""
+    from cmdstanpy import CmdStanModel
+
+    # CmdStanPy adds a console handler of its own unless its logger has one.
+    if not (logger := logging.getLogger("cmdstanpy")).handlers:
+        logger.addHandler(logging.NullHandler())
+    cmdstan = os.environ.get("CMDSTAN") or str(CMDSTAN.install())
+    digest = hashlib.sha256(program.read_bytes() + cmdstan.encode()).hexdigest()[:16]
+    executable = settings.cache() / "models" / f"{program.stem}-{digest}"
+    if not executable.exists():
+        with FileLock(executable.with_suffix(".lock")):
+            if not executable.exists():
+                _compile(program, executable)
+    return CmdStanModel(exe_file=executable)
+
+
+def _compile(program: Path, executable: Path) -> None:
+    # A child process, because CmdStanPy takes the compiler's settings from its own environment.
+    environment = None if os.environ.get("CMDSTAN") else CMDSTAN.environment()
+    script = "import sys, cmdstanpy; cmdstanpy.compile_stan_file(sys.argv[1])"
+    with (
+        waiting(f"Compiling {program.name} (first use only; a minute or two)"),
+        tempfile.TemporaryDirectory(dir=executable.parent) as folder,
+    ):
+        source = Path(shutil.copy(program, folder))
+        command = [sys.executable, "-c", script, str(source)]
+        child = subprocess.run(command, env=environment, capture_output=True, text=True)
+        if child.returncode:
+            cause = "\n".join(child.stderr.strip().splitlines()[-15:])
+            raise SetupError(f"Could not compile {program.name}:\n{cause}")
+        source.with_suffix("").replace(executable)
+
+
+def _run(model: "CmdStanModel", data: Mapping[str, Any], **sampler: Any) -> Variables:
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            fit = model.sample(
+                data, chains=CHAINS, output_dir=folder, show_progress=False, **sampler
+            )
+        except RuntimeError as error:
+            raise FitError(f"Stan stopped: {error}") from error
+        variables = {
+            name: values.reshape(CHAINS, fit.num_draws_sampling, *values.shape[1:])
+            for name, values in fit.stan_variables().items()
+        }
+        return variables | {name: np.transpose(v) for name, v in fit.method_variables().items()}
+
+
+def _versions(model: "CmdStanModel") -> dict[str, str]:
+    info = model.exe_info()
+    return {"stan": ".".join(info[f"stan_version_{part}"] for part in ("major", "minor", "patch"))}
