@@ -24,3 +24,10 @@ lint: install
 # Pins the versions that are installed now.
 constraints:
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
+
+# `make bench-hawkes` runs benchmarks/hawkes.py, and `make study-hawkes` studies/hawkes.py.
+bench-%: install
+	$(BIN)/python -m benchmarks.$*
+
+study-%: install
+	$(BIN)/python -m studies.$*

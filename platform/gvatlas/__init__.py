@@ -1,6 +1,6 @@
 """A PostGIS database for gun-violence research, with its loading jobs and its models."""
 
-from gvatlas.api import database_url, get_run, list_runs, sql
+from gvatlas.api.database import database_url, get_run, list_runs, sql
 from gvatlas.errors import DatabaseError, FitError, GvatlasError, InputError, SetupError
 from gvatlas.runs import Run
 

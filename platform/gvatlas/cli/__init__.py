@@ -16,9 +16,21 @@ app = App(
     default_parameter=Parameter(negative_iterable=(), negative_none=()),
     result_action="return_value",
 )
+fit = app.command(App(name="fit", help="Fit a model and store its results."))
+fit.command("gvatlas.cli.hawkes:fit", name="hawkes", help="Is gunfire contagious?")
+fit.command("gvatlas.cli.bym:fit", name="bym", help="Which tracts are at risk, and why?")
+simulate = app.command(App(name="simulate", help="Make synthetic data with a known truth."))
+simulate.command("gvatlas.cli.hawkes:simulate", name="shots", help="Simulate gunshots.")
+simulate.command("gvatlas.cli.bym:simulate", name="tracts", help="Simulate counts on tracts.")
+app.command("gvatlas.cli.demo:demo", help="Load and analyse a synthetic city.")
+app.command("gvatlas.cli.load:load", help="Load files into a dataset.")
+app.command("gvatlas.cli.load:delete", help="Delete rows and all that was derived from them.")
+app.command("gvatlas.cli.geocode:geocode", help="Add coordinates to a file of addresses.")
+app.command("gvatlas.cli.measures:aggregate", help="Count a dataset's rows in each tract.")
+app.command("gvatlas.cli.measures:derive", help="Make a measure from other measures.")
 app.command("gvatlas.cli.database:db", help="Start, stop and reach the database.")
 app.command("gvatlas.cli.database:sql", help="Run SQL and print its rows.")
-app.command("gvatlas.cli.fit:runs", help="List the runs, or show one.")
+app.command("gvatlas.cli.runs:runs", help="List the runs, or show one.")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

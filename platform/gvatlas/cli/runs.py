@@ -1,4 +1,4 @@
-"""`gvatlas fit` and `gvatlas runs`."""
+"""`gvatlas runs`, and how every fit prints its run."""
 
 import sys
 import textwrap

@@ -1,0 +1,1 @@
+"""Timings of gvatlas beside its peers. Each module has a make target."""
