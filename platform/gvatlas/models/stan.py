@@ -7,7 +7,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -31,6 +32,9 @@ Variables = Mapping[str, Floats]
 
 # Each further attempt doubles the warm-up and the draws, and takes smaller steps.
 _ADAPT_DELTAS = (0.8, 0.95, 0.99)
+_COMPILE = (
+    "import sys, cmdstanpy; cmdstanpy.compile_stan_file(sys.argv[1], stanc_options={'O1': True})"
+)
 
 
 @dataclass(frozen=True)
@@ -94,6 +98,23 @@ def sample(
     raise FitError(f"The sampler did not converge: {problems}.")
 
 
+def laplace(program: Path, data: Mapping[str, Any], *, seed: int, **optimizer: Any) -> Variables:
+    """Return 400 draws, with no chain axis, from the normal approximation at the mode."""
+    model = load(program)
+    with _workspace(data) as (data_file, folder):
+        # A line search that stalls beside the mode still leaves a good centre.
+        mode = model.optimize(
+            data_file,
+            jacobian=True,
+            seed=seed,
+            require_converged=False,
+            output_dir=folder / "mode",
+            **optimizer,
+        )
+        normal = model.laplace_sample(data_file, mode, draws=400, seed=seed, output_dir=folder)
+        return normal.stan_variables()
+
+
 def load(program: Path) -> "CmdStanModel":
     """Return a Stan program, compiled on first use and cached by its content."""
     from cmdstanpy import CmdStanModel
@@ -102,7 +123,7 @@ def load(program: Path) -> "CmdStanModel":
     if not (logger := logging.getLogger("cmdstanpy")).handlers:
         logger.addHandler(logging.NullHandler())
     cmdstan = os.environ.get("CMDSTAN") or str(CMDSTAN.install())
-    digest = hashlib.sha256(program.read_bytes() + cmdstan.encode()).hexdigest()[:16]
+    digest = hashlib.sha256(program.read_bytes() + (cmdstan + _COMPILE).encode()).hexdigest()[:16]
     executable = settings.cache() / "models" / f"{program.stem}-{digest}"
     if not executable.exists():
         with FileLock(executable.with_suffix(".lock")):
@@ -114,13 +135,12 @@ def load(program: Path) -> "CmdStanModel":
 def _compile(program: Path, executable: Path) -> None:
     # A child process, because CmdStanPy takes the compiler's settings from its own environment.
     environment = None if os.environ.get("CMDSTAN") else CMDSTAN.environment()
-    script = "import sys, cmdstanpy; cmdstanpy.compile_stan_file(sys.argv[1])"
     with (
         waiting(f"Compiling {program.name} (first use only; a minute or two)"),
         tempfile.TemporaryDirectory(dir=executable.parent) as folder,
     ):
         source = Path(shutil.copy(program, folder))
-        command = [sys.executable, "-c", script, str(source)]
+        command = [sys.executable, "-c", _COMPILE, str(source)]
         child = subprocess.run(command, env=environment, capture_output=True, text=True)
         if child.returncode:
             cause = "\n".join(child.stderr.strip().splitlines()[-15:])
@@ -128,14 +148,26 @@ def _compile(program: Path, executable: Path) -> None:
         source.with_suffix("").replace(executable)
 
 
-def _run(model: "CmdStanModel", data: Mapping[str, Any], **sampler: Any) -> Variables:
+@contextmanager
+def _workspace(data: Mapping[str, Any]) -> Iterator[tuple[Path, Path]]:
+    """Yield a file that holds the data, and a folder for Stan's output. Both go at the end."""
+    from cmdstanpy import write_stan_json
+
     with tempfile.TemporaryDirectory() as folder:
+        data_file = Path(folder) / "data.json"
+        write_stan_json(str(data_file), data)
         try:
-            fit = model.sample(
-                data, chains=CHAINS, output_dir=folder, show_progress=False, **sampler
-            )
+            yield data_file, Path(folder)
         except RuntimeError as error:
-            raise FitError(f"Stan stopped: {error}") from error
+            cause = "\n".join(str(error).strip().splitlines()[-5:])
+            raise FitError(f"Stan stopped:\n{cause}") from error
+
+
+def _run(model: "CmdStanModel", data: Mapping[str, Any], **sampler: Any) -> Variables:
+    with _workspace(data) as (data_file, folder):
+        fit = model.sample(
+            data_file, chains=CHAINS, output_dir=folder, show_progress=False, **sampler
+        )
         variables = {
             name: values.reshape(CHAINS, fit.num_draws_sampling, *values.shape[1:])
             for name, values in fit.stan_variables().items()

@@ -1,0 +1,47 @@
+"""The synthetic city of the simulators and the demo. It stands on Kansas farmland."""
+
+import numpy as np
+import shapely
+from numpy.random import Generator
+from pyproj import Proj
+
+from gvatlas.models.diagnostics import Floats
+
+TIMEZONE = "America/Chicago"
+
+_PLANE = Proj(proj="stere", lon_0=-98.3, lat_0=38.9, ellps="WGS84")
+_OUTLINE = shapely.Polygon(
+    1000
+    * np.array([(-6, -4), (-1, -6), (4, -5.5), (6.5, -1), (5.5, 4), (1, 6), (-4.5, 4.5), (-6.5, 1)])
+)
+shapely.prepare(_OUTLINE)
+# Each district's centre east and north, its spread, and its share. The first is the whole city.
+_DISTRICTS = np.array(
+    [
+        (0, 0, 5000, 0.25),
+        (3000, -2800, 1300, 0.35),
+        (-2500, 1500, 1100, 0.25),
+        (2500, 2800, 900, 0.15),
+    ]
+)
+
+
+def holds(places: Floats) -> np.ndarray:
+    """Return which places, in metres from the centre, lie in the city."""
+    return np.asarray(shapely.contains_xy(_OUTLINE, places[:, 0], places[:, 1]))
+
+
+def scatter(random: Generator, count: int) -> Floats:
+    """Return random places in the city, most of them in three dense districts."""
+    places = np.empty((count, 2))
+    pending = np.arange(count)
+    while len(pending):
+        district = random.choice(_DISTRICTS, len(pending), p=_DISTRICTS[:, 3])
+        places[pending] = random.normal(district[:, :2], district[:, 2:3])
+        pending = pending[~holds(places[pending])]
+    return places
+
+
+def degrees(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Return the longitudes and latitudes of places in metres from the centre."""
+    return _PLANE(x, y, inverse=True)

@@ -1,0 +1,61 @@
+"""The covered area, and how much of a kernel around each event falls outside it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+
+from gvatlas.models.diagnostics import Floats
+from gvatlas.models.hawkes.catalog import Catalog
+
+_RINGS = np.geomspace(20, 20_000, 21)
+_DIRECTIONS = 16
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
+
+
+@dataclass(frozen=True)
+class Area:
+    """The area's size in square metres, and its edge as each event sees it.
+
+    `loss[i, k]` is the share of directions in which the area ends at `radius[k]` from event i,
+    less those in which it begins again. A kernel with a share S(r) of its mass beyond r has
+    `loss @ S(radius)` of it outside.
+    """
+
+    size: float
+    radius: Floats
+    loss: Floats
+
+    @staticmethod
+    def around(events: Catalog, outline: shapely.Geometry, reach: float) -> "Area":
+        """Measure an outline's edge from each event, out to `reach`."""
+        shapely.prepare(outline)
+        rings = _RINGS[: np.searchsorted(_RINGS, reach) + 1]
+        edge = shapely.simplify(outline, _RINGS[0] / 2).boundary
+        clearance = shapely.distance(shapely.points(events.x, events.y), edge)
+        outside = np.zeros((len(events), len(rings)))
+        for k, ring in enumerate(rings):
+            close = np.flatnonzero(clearance < ring)
+            # Each ring and event looks in other directions, so the errors average out.
+            turn = ((close + k) * _GOLDEN_RATIO % 1)[:, None] + np.arange(_DIRECTIONS)
+            angle = 2 * np.pi * turn / _DIRECTIONS
+            x = events.x[close, None] + ring * np.cos(angle)
+            y = events.y[close, None] + ring * np.sin(angle)
+            outside[close, k] = 1 - shapely.contains_xy(outline, x, y).mean(axis=1)
+        between = rings / np.sqrt(_RINGS[1] / _RINGS[0])
+        return Area(outline.area, between, np.diff(outside, prepend=0))
+
+    @staticmethod
+    def unbounded(events: Catalog) -> "Area":
+        """Return the whole plane, from which no kernel loses anything."""
+        return Area(np.inf, np.empty(0), np.empty((len(events), 0)))
+
+    def epanechnikov_mass(self, radius: float) -> Floats:
+        """Return the share inside the area of an Epanechnikov kernel around each event."""
+        beyond = np.maximum(1 - (self.radius / radius) ** 2, 0) ** 2
+        return np.maximum(1 - self.loss @ beyond, 0.01)
+
+
+def hull(events: Catalog, margin: float) -> shapely.Geometry:
+    """Return the events' convex hull, widened by a margin."""
+    return shapely.convex_hull(shapely.multipoints(np.c_[events.x, events.y])).buffer(margin)

@@ -1,0 +1,99 @@
+"""The options of `fit hawkes` and `simulate shots`."""
+
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
+
+from gvatlas.options import Filters, FitOptions, Name, Seed, options
+
+
+@options
+class HawkesOptions(Filters, FitOptions):
+    """Fit a Hawkes process to a dataset of events."""
+
+    events: Name
+    """The dataset to fit."""
+
+    preset: Literal["paper"] | None = None
+    """Use the background and priors of Loeffler and Flaxman, which overstate contagion."""
+
+    exclude_dates: tuple[str, ...] = ()
+    """Dates to treat as unobserved: 2011-03-01..2011-03-09, one date, or 10-31 for every year."""
+
+    keep_holidays: bool = False
+    """Keep July 1-6 and December 29 to January 2, when gunfire is mostly celebration."""
+
+    merge: bool = True
+    """Merge an event into an earlier one that is within both limits below."""
+
+    merge_seconds: Annotated[NonNegativeInt, Field(le=86_400)] = 60
+    """The time limit for merging, included."""
+
+    merge_m: Annotated[NonNegativeFloat, Field(le=10_000)] = 100
+    """The distance limit for merging, included."""
+
+    max_sigma_m: Annotated[float, Field(ge=50, le=10_000)] = 1000
+    """The longest reach of contagion to consider."""
+
+    max_timescale_minutes: Annotated[float, Field(ge=1, le=43_200)] = 1440
+    """The longest mean delay of contagion to consider."""
+
+    precision_m: Annotated[PositiveFloat, Field(le=10_000)] | None = None
+    """The step to which places were rounded; by default it is found from the data."""
+
+    bandwidth_m: Annotated[float, Field(ge=10, le=100_000)] | None = None
+    """The spatial bandwidth of the paper's background; by default 1609."""
+
+    bandwidth_days: Annotated[float, Field(ge=0.1, le=3650)] | None = None
+    """The temporal bandwidth of the paper's background; by default 14."""
+
+    draws: Annotated[int, Field(ge=100, le=20_000)] = 750
+    """Posterior draws in each of the four chains."""
+
+    def __post_init__(self) -> None:
+        Filters.__post_init__(self)
+        if self.preset is None and (self.bandwidth_m or self.bandwidth_days):
+            raise ValueError("a bandwidth needs --preset paper; the default model chooses its own")
+
+
+@options
+class ShotsOptions:
+    """Simulate a synthetic city's gunshots, with a known amount of contagion."""
+
+    name: Name | None = None
+    """The dataset to load them into; synthetic_shots unless only a file is asked for."""
+
+    out: Path | None = None
+    """A CSV file to write them to, with each one's true parent."""
+
+    events: Annotated[int, Field(ge=100, le=10_000_000)] = 10_000
+    """About how many shots to make, apart from celebration and repeated detections."""
+
+    start: date = date(2021, 1, 1)
+    """The first local date."""
+
+    days: Annotated[int, Field(ge=7, le=36_500)] = 1095
+    """The length of the period."""
+
+    theta: Annotated[float, Field(ge=0, le=0.95)] = 0.13
+    """The mean number of shots that one shot brings on directly."""
+
+    sigma_m: Annotated[PositiveFloat, Field(le=10_000)] = 126
+    """The standard deviation of an offspring's offset, on each axis."""
+
+    timescale_minutes: Annotated[PositiveFloat, Field(le=43_200)] = 10
+    """The mean delay of an offspring."""
+
+    rounded: bool = True
+    """Round to a minute and 0.001 degrees, as published files do."""
+
+    drift: bool = False
+    """Let the hot spots flare and fade over weeks."""
+
+    noise: bool = False
+    """Add holiday celebration and repeated detections, as in a sensor's records."""
+
+    seed: Seed = 1
+    """The random seed."""
