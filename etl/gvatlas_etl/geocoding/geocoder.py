@@ -1,0 +1,214 @@
+"""Matching addresses to a reference, and choosing among the places where each could be."""
+
+from collections.abc import Iterator
+from statistics import fmean
+from typing import NamedTuple, Self
+
+import polars as pl
+from sqlalchemy import Connection, func, select
+
+from gvatlas.events import find_dataset
+from gvatlas.tables.streets import street as street_table
+from gvatlas_etl.geocoding import addresses
+from gvatlas_etl.geocoding.addresses import Numbered
+from gvatlas_etl.geocoding.names import Candidates
+from gvatlas_etl.geocoding.places import NOWHERE, Place, from_columns
+from gvatlas_etl.geocoding.reference import NUMBERS, PLACES, Reference
+from gvatlas_etl.geocoding.roads import Hit, Road, metres
+from gvatlas_etl.geocoding.words import DIRECTIONS, clean, split
+
+MAX_CHARACTERS = 300
+"""A longer cell is no address, and is left unmatched."""
+
+_INPUT = ("address", "city", "state", "zip")
+_OUTPUT = pl.Schema(
+    {"lon": pl.Float64, "lat": pl.Float64, "match_type": pl.String, "match_score": pl.Float64}
+)
+_SAME_STREET_M = 300.0
+_SAME_PLACE_M = 60.0
+_LEAST_SCORE = 75
+
+Words = tuple[str, ...]
+
+
+class Match(NamedTuple):
+    """An address's point in EPSG:4326, how it was found, and a score of up to 100."""
+
+    lon: float | None
+    lat: float | None
+    type: str
+    score: float | None
+
+
+_UNMATCHED = Match(None, None, "unmatched", None)
+_AMBIGUOUS = Match(None, None, "ambiguous", None)
+
+
+class _Option(NamedTuple):
+    cost: float
+    name_cost: float
+    street: object
+    hit: Hit
+
+
+class Geocoder:
+    """Places addresses, blocks and intersections on a reference of ranges or address points."""
+
+    def __init__(self, streets: pl.DataFrame) -> None:
+        """Take a frame with the columns of `core.street`; `geom` holds WKB in EPSG:4326."""
+        self._reference = Reference(streets)
+
+    @classmethod
+    def from_dataset(cls, connection: Connection, name: str) -> Self:
+        """Return the geocoder of a streets dataset."""
+        find_dataset(connection, name, "streets")
+        text = ("name", *NUMBERS, *PLACES)
+        rows = connection.execute(
+            select(*street_table.c[text], func.ST_AsBinary(street_table.c.geom))
+            .where(street_table.c.dataset == name)
+            .order_by(street_table.c.source_key)
+        )
+        schema = pl.Schema([*((column, pl.String) for column in text), ("geom", pl.Binary)])
+        batches = [
+            pl.DataFrame(list(map(tuple, batch)), schema, orient="row")
+            for batch in rows.partitions(100_000)
+        ]
+        return cls(pl.concat([schema.to_frame(), *batches]))
+
+    def locate(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Return `lon`, `lat`, `match_type` and `match_score` for each row, in order.
+
+        The frame has the column `address`, and may have `city`, `state` and `zip`.
+        """
+        asked = frame.select(
+            (pl.col(name) if name in frame.columns else pl.repeat(None, pl.len()))
+            .cast(pl.String)
+            .alias(name)
+            for name in _INPUT
+        )
+        distinct = asked.unique()
+        matches = [
+            tuple(self.match(address or "", from_columns(*place)))
+            for address, *place in distinct.iter_rows()
+        ]
+        found = distinct.hstack(pl.DataFrame(matches, _OUTPUT, orient="row"))
+        return asked.join(found, on=_INPUT, how="left", nulls_equal=True, maintain_order="left")[
+            _OUTPUT.names()
+        ]
+
+    def match(self, address: str, place: Place = NOWHERE) -> Match:
+        """Place one line. `place` supplies the city, state or ZIP code that the line lacks."""
+        if len(address) > MAX_CHARACTERS:
+            return _UNMATCHED
+        line = clean(address).strip(", ")
+        while line:
+            number = addresses.numbered(line)
+            match = self._on_street(number, place) if number else _UNMATCHED
+            if match is _UNMATCHED:
+                match = self._at_crossing(split(line), place)
+            if match is not _UNMATCHED or number:
+                return match
+            line = line.partition(",")[2].lstrip(", ")  # a firm's name or a suite came first
+        return _UNMATCHED
+
+    def _on_street(self, number: Numbered, place: Place) -> Match:
+        words = split(number.rest)
+        streets, named = self._street_and_place(words)
+        if (
+            not streets
+            and words
+            and addresses.is_unit_name(words[0])
+            and words[0] not in DIRECTIONS
+        ):
+            streets, named = self._street_and_place(words[1:])  # 2013 A 14TH ST
+        wanted = named.completed(place)
+        options: list[_Option] = []
+        for street, cost in streets:
+            for hits in _searches(self._reference.road(street), number):
+                if found := list(self._options(hits, street, cost, wanted)):
+                    options += found
+                    break
+        match = _choose(options)
+        return _UNMATCHED if match.score and match.score < _LEAST_SCORE else match
+
+    def _at_crossing(self, words: Words, place: Place) -> Match:
+        road = self._reference.road
+        names = self._reference.names
+        for one, rest in addresses.crossings(words):
+            others, named = self._street_and_place(rest)
+            if not others:
+                continue
+            wanted = named.completed(place)
+            options = [
+                option
+                for street, cost in names.exact(one) or names.similar(one)
+                for other, other_cost in others
+                if street != other
+                for option in self._options(
+                    road(street).crossings(road(other)),
+                    (street, other),
+                    (cost + other_cost) / 2,
+                    wanted,
+                )
+            ]
+            if options:
+                return _choose(options)
+        return _UNMATCHED
+
+    def _street_and_place(self, words: Words) -> tuple[Candidates, Place]:
+        """Find where the street's name ends, by the names that the reference has."""
+        names, places = self._reference.names, self._reference.places
+        for find in (names.exact, names.similar):
+            for name, following in addresses.endings(words):
+                if streets := find(name):
+                    place = places.after(name[-1], following)
+                    if place is not None:
+                        return streets, place
+        return [], NOWHERE
+
+    def _options(
+        self, hits: list[Hit], street: object, cost: float, wanted: Place
+    ) -> Iterator[_Option]:
+        """Yield the hits that lie in the place that the address names."""
+        for hit in hits:
+            extra = (
+                0
+                if wanted == NOWHERE
+                else self._reference.places.cost(wanted, hit.places, hit.lon, hit.lat)
+            )
+            if extra is not None:
+                yield _Option(cost + extra + hit.cost, cost + extra, street, hit)
+
+
+def _searches(road: Road, number: Numbered) -> Iterator[list[Hit]]:
+    """Yield a number's hits on one street, the surest kind first."""
+    if number.hyphenated:
+        yield road.house(number.hyphenated)
+        yield road.nearby(number.hyphenated)
+    if number.last is None:
+        yield road.house(number.first)
+        yield road.nearby(number.first)
+    else:
+        yield road.block(number.first, number.last)
+
+
+def _choose(options: list[_Option]) -> Match:
+    """Return the best option, unless a rival lies elsewhere.
+
+    A street whose name fits as well is a rival even if its numbers fit less well.
+    """
+    if not options:
+        return _UNMATCHED
+    best = min(options, key=lambda option: option.cost)
+    point = best.hit[:2]
+    for option in options:
+        if option.street == best.street:
+            rival, limit = option.cost == best.cost and option is not best, _SAME_STREET_M
+        else:
+            rival, limit = option.name_cost <= best.name_cost, _SAME_PLACE_M
+        if rival and metres(point, option.hit[:2]) > limit:
+            return _AMBIGUOUS
+    if best.hit.type == "intersection":  # a divided road meets another twice
+        ties = [option.hit for option in options if option.cost == best.cost]
+        point = fmean(hit.lon for hit in ties), fmean(hit.lat for hit in ties)
+    return Match(*point, best.hit.type, 100.0 - best.cost)
