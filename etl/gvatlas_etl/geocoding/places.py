@@ -15,7 +15,16 @@ from numpy.typing import ArrayLike, NDArray
 from rapidfuzz.distance import OSA
 
 from gvatlas_etl.geocoding.addresses import is_unit_name
-from gvatlas_etl.geocoding.words import COMMON_TYPES, DIRECTIONS, IN_FULL, STATES, TYPES, UNITS, clean, split
+from gvatlas_etl.geocoding.words import (
+    COMMON_TYPES,
+    DIRECTIONS,
+    IN_FULL,
+    STATES,
+    TYPES,
+    UNITS,
+    clean,
+    split,
+)
 
 _NEAREST_ZIPS = 4
 _OTHER_ZIP_COST = 3
