@@ -10,5 +10,5 @@ from gvatlas.models.hawkes.options import HawkesOptions
 
 
 def fit(options: Annotated[HawkesOptions, Parameter(name="*")]) -> None:
-    """Fit a Hawkes process to a dataset of events: is gunfire contagious?"""
+    """Fit a Hawkes process, which measures how contagious a dataset's events are."""
     show(fit_hawkes(**vars(options)))

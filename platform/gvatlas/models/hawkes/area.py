@@ -43,7 +43,7 @@ class Area:
             y = events.y[close, None] + ring * np.sin(angle)
             outside[close, k] = 1 - shapely.contains_xy(outline, x, y).mean(axis=1)
         between = rings / np.sqrt(_RINGS[1] / _RINGS[0])
-        return Area(outline.area, between, np.diff(outside, prepend=0))
+        return Area(float(shapely.area(outline)), between, np.diff(outside, prepend=0))
 
     @staticmethod
     def unbounded(events: Catalog) -> "Area":
@@ -53,7 +53,7 @@ class Area:
     def epanechnikov_mass(self, radius: float) -> Floats:
         """Return the share inside the area of an Epanechnikov kernel around each event."""
         beyond = np.maximum(1 - (self.radius / radius) ** 2, 0) ** 2
-        return np.maximum(1 - self.loss @ beyond, 0.01)
+        return np.asarray(np.clip(1 - self.loss @ beyond, 0.01, 1))
 
 
 def hull(events: Catalog, margin: float) -> shapely.Geometry:

@@ -75,7 +75,7 @@ def _factor(group: Ints, counts: Floats, exposure: Floats) -> Floats:
     """Return each group's rate relative to the whole, shrunk towards one by two events."""
     groups = int(group.max()) + 1
     expected = totals(group, exposure, groups) * counts.sum() / exposure.sum()
-    return (totals(group, counts, groups) + 2) / (expected + 2)
+    return np.asarray((totals(group, counts, groups) + 2) / (expected + 2))
 
 
 def _level(counts: Floats, exposure: Floats, kernel: Floats, *, prior_hours: float) -> Floats:
@@ -83,7 +83,7 @@ def _level(counts: Floats, exposure: Floats, kernel: Floats, *, prior_hours: flo
 
     Dividing by the smoothed exposure corrects for the period's ends and for unobserved time.
     """
-    overall = counts.sum() / exposure.sum()
+    overall = float(counts.sum() / exposure.sum())
     smooth = smoothing.in_time(counts, kernel) + prior_hours * overall
     return smooth / (smoothing.in_time(exposure, kernel) + prior_hours)
 

@@ -83,7 +83,8 @@ def clean(
     if options.preset != "paper":
         covered = hull(events, precision.step / 2)
         if outline is not None:
-            covered &= shapely.make_valid(shapely.transform(outline, plane, interleaved=False))
+            projected = shapely.transform(outline, lambda degrees: np.transpose(plane(*degrees.T)))
+            covered = shapely.intersection(covered, shapely.make_valid(projected))
         reach = max(*STABLE_RADII, 3 * options.max_sigma_m)
         study = replace(study, area=Area.around(events, covered, reach))
     return Cleaned(study, rows, left)

@@ -62,15 +62,14 @@ def near(
     cells = column * column_step + row * row_step
     target_keys = cells[: len(targets)] + targets.t
     source_keys = cells[len(targets) :] + sources.t
-    order = np.argsort(source_keys, kind="stable")
+    order = np.argsort(source_keys, kind="stable").astype(np.int64)
     around = np.add.outer(np.r_[-1:2] * column_step, np.r_[-1:2] * row_step).ravel()
     index = source_keys[order], order, sources.x[order], sources.y[order]
+    queries = target_keys, targets.x, targets.y
     done = 0
     while done < len(targets):
-        done, *columns = _search(
-            done, target_keys, targets.x, targets.y, *index, around, radius**2 * 1.0, *lags
-        )
-        yield Pairs(*columns)
+        done, found = _search(done, *queries, *index, around, float(radius) ** 2, *lags)
+        yield Pairs(*found)
 
 
 @numba.njit(cache=True)
@@ -87,7 +86,7 @@ def _search(
     radius2: float,
     min_lag: int,
     max_lag: int,
-) -> tuple[int, Ints, Ints, Floats, Floats, Ints]:
+) -> tuple[int, tuple[Ints, Ints, Floats, Floats, Ints]]:
     room = _BATCH_PAIRS + len(keys) + 1
     target, source, lag = np.empty((3, room), np.int64)
     dx2, dy2 = np.empty((2, room))
@@ -102,4 +101,4 @@ def _search(
                 n += dx2[n] + dy2[n] <= radius2
                 i += 1
         j += 1
-    return j, target[:n], source[:n], dx2[:n], dy2[:n], lag[:n]
+    return j, (target[:n], source[:n], dx2[:n], dy2[:n], lag[:n])

@@ -58,7 +58,8 @@ class Period:
 
     def edges(self) -> tuple[Ints, Ints]:
         """Return the times at which observation changes, with 1 for a stop and -1 for a start."""
-        change = -np.diff(self.observed.astype(np.int64), prepend=0, append=0)
+        padded = np.pad(self.observed, 1).astype(np.int64)
+        change = padded[:-1] - padded[1:]
         hours = np.flatnonzero(change)
         return hours * HOUR, change[hours]
 

@@ -4,7 +4,7 @@ import itertools
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 
 from gvatlas.models.diagnostics import Floats
 from gvatlas.models.hawkes.background import Terms
@@ -32,14 +32,22 @@ class Pilot:
     background_probability: Floats
 
 
-def survey(study: Study, terms: Terms) -> Pilot:
-    """Return the best fit on a coarse grid of scales. The likelihood can have several modes."""
+def survey(study: Study, terms: Terms) -> list[Pilot]:
+    """Return the fits on a coarse grid of scales, best first.
+
+    The likelihood can have several modes, and with no contagion it is nearly flat.
+    """
     sigmas = np.geomspace(40, 0.6 * study.max_sigma, 3)
     timescales = np.geomspace(60, 0.6 * study.max_timescale, 5)
     fits: list[Pilot] = []
     for sigma, timescale in itertools.product(sigmas, timescales):
         fits.append(at_scales(study, terms, sigma, timescale, fits[-1].shares if fits else None))
-    return max(fits, key=lambda fit: fit.log_likelihood)
+    return sorted(fits, key=lambda fit: -fit.log_likelihood)
+
+
+def is_plausible(fit: Pilot, best: Pilot) -> bool:
+    """Return whether the posterior could reach a fit, given the best one on the same terms."""
+    return fit.log_likelihood > best.log_likelihood - 8
 
 
 def climb(study: Study, terms: Terms, start: Pilot) -> Pilot:
@@ -53,9 +61,12 @@ def climb(study: Study, terms: Terms, start: Pilot) -> Pilot:
 
     low, high = np.log(_LEAST_SCALES), np.log([study.max_sigma, study.max_timescale])
     first = np.log([start.sigma, start.timescale])
-    options = {"initial_tr_radius": 0.5, "final_tr_radius": 0.03, "maxfev": 40}
     minimize(
-        loss, first, method="COBYQA", bounds=list(zip(low, high, strict=True)), options=options
+        loss,
+        first,
+        method="COBYQA",
+        bounds=Bounds(low, high),
+        options={"initial_tr_radius": 0.5, "final_tr_radius": 0.03, "maxfev": 40},
     )
     return max(fits, key=lambda fit: fit.log_likelihood)
 

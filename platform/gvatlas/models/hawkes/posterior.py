@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import logit, logsumexp
 
 from gvatlas.errors import FitError
 from gvatlas.models import stan
@@ -20,6 +20,7 @@ PROGRAM = Path(__file__).with_name("hawkes.stan")
 
 _THETA_KNEE = 0.003
 _ATTEMPTS = 4
+_RIVAL_DRAWS = 4
 _MARGIN = 4  # a cut aims this far below the tolerance
 
 
@@ -32,42 +33,41 @@ class Fit:
     cut: Cut
     error_bound: Floats
 
+    @property
+    def error(self) -> float:
+        """The bound's log mean exponential: the most that pruning moves a posterior probability."""
+        return float(logsumexp(self.error_bound) - np.log(len(self.error_bound)))
+
 
 def tolerance(n_events: int) -> float:
-    """Return the most by which pruning may lower the log-likelihood, averaged over the draws.
-
-    That average also bounds, to first order, how far pruning moves any posterior probability.
-    """
+    """Return the most that `Fit.error` may be."""
     return min(1e-6 * n_events, 0.01)
 
 
 def sample_posterior(
-    study: Study, pilot: Pilot, *, paper_prior: bool, draws: int, seed: int
+    study: Study, pilots: list[Pilot], *, paper_prior: bool, draws: int, seed: int
 ) -> Fit:
-    """Find the mode near the pilot fit, and run NUTS from there."""
-    allowed = tolerance(len(study.events))
-
-    def cut_for(sample: Sample) -> Cut:
-        return prune(study, pilot.background, sample, allowed / _MARGIN)
+    """Find the mode near the first pilot fit, and run NUTS on a cut that also suits the others."""
+    background, allowed = pilots[0].background, tolerance(len(study.events))
 
     def data(cut: Cut, center: Floats, spread: Floats) -> dict[str, Any]:
         guess = {"center": center, "spread": spread, "paper_prior": paper_prior}
-        return stan_data(study, pilot.background, cut) | guess
+        return stan_data(study, background, cut) | guess
 
-    sample, center = _around(pilot), _unconstrained(study, pilot)
+    sample, center = _with_margin(pilots[:1]), _unconstrained(study, pilots[0])
     for _ in range(_ATTEMPTS):
-        cut = cut_for(sample)
-        normal = stan.laplace(
-            PROGRAM, data(cut, center, np.eye(4)), seed=seed, inits={"z": np.zeros(4)}
-        )
+        cut = prune(study, background, sample, allowed)
+        normal = stan.laplace(PROGRAM, data(cut, center, np.eye(4)), seed=seed, inits=0)
         sample, center = _flatten(normal), normal["unconstrained"].mean(axis=0)
         # The mode needs far less accuracy than the posterior.
         if np.median(cut.error_bound(study, sample)) < 1:
             break
-    spread = np.linalg.cholesky(np.cov(normal["unconstrained"].T))
+    spread = np.linalg.cholesky(np.cov(normal["unconstrained"].T)).astype(float)
 
-    for attempt in range(_ATTEMPTS):
-        cut = prune(study, pilot.background, sample, allowed / _MARGIN ** (attempt + 1))
+    # Chains avoid the scales that a cut spoils, so the check below might never see them.
+    sample += _with_margin(pilots[1:] * _RIVAL_DRAWS)
+    for attempt in range(1, _ATTEMPTS + 1):
+        cut = prune(study, background, sample, allowed / _MARGIN**attempt)
         with waiting(f"Sampling the posterior, on {len(cut.pairs.lag):,} pairs of events"):
             posterior = stan.sample(
                 PROGRAM,
@@ -77,15 +77,15 @@ def sample_posterior(
                 warmup=150,
                 draws=draws,
                 min_ess=min(400, draws),
-                inits=2,
                 metric="dense_e",
             )
-        sample = _flatten(posterior.variables)
-        bound = cut.error_bound(study, sample)
-        if bound.mean() <= allowed:
-            return Fit(posterior, sample, cut, bound)
-        log.info("The pruning error may reach %.2g, over %.2g; widening", bound.mean(), allowed)
-    raise FitError(f"The pruning error may reach {bound.mean():.2g}, over {allowed:.2g}.")
+        drawn = _flatten(posterior.variables)
+        fit = Fit(posterior, drawn, cut, cut.error_bound(study, drawn))
+        if fit.error <= allowed:
+            return fit
+        log.info("The pruning error may reach %.2g, over %.2g; widening", fit.error, allowed)
+        sample += drawn
+    raise FitError(f"The pruning error may reach {fit.error:.2g}, over {allowed:.2g}.")
 
 
 def stan_data(study: Study, background: Floats, cut: Cut) -> dict[str, Any]:
@@ -116,17 +116,19 @@ def stan_data(study: Study, background: Floats, cut: Cut) -> dict[str, Any]:
     }
 
 
-def _around(pilot: Pilot) -> Sample:
-    """Return the pilot's values with a margin, as the one draw for a first cut."""
-    values = 1, max(pilot.theta, _THETA_KNEE), 1.3 * pilot.sigma, 1.5 * pilot.timescale
-    return Sample(*np.array(values)[:, None])
+def _with_margin(pilots: list[Pilot]) -> Sample:
+    """Return a draw for each pilot fit, with a somewhat longer kernel."""
+    rows = [
+        (1, max(fit.theta, _THETA_KNEE), 1.4 * fit.sigma, 1.5 * fit.timescale) for fit in pilots
+    ]
+    return Sample(*np.reshape(rows, (-1, 4)).T)
 
 
 def _unconstrained(study: Study, pilot: Pilot) -> Floats:
     knees = max(pilot.theta / _THETA_KNEE, 0.1)
     scales = np.minimum([pilot.sigma / study.max_sigma, pilot.timescale / study.max_timescale], 0.9)
     m0 = max(pilot.shares[:-1].sum(), 0.01)
-    return np.r_[np.log(m0), knees + np.log(-np.expm1(-knees)), logit(scales)]
+    return np.array([np.log(m0), knees + np.log(-np.expm1(-knees)), *logit(scales)])
 
 
 def _flatten(variables: stan.Variables) -> Sample:

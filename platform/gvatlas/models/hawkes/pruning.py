@@ -6,7 +6,7 @@ tallied in cells of distance and lag. The kernel is highest at a cell's near cor
 cells bounds the error at any draw without another look at the pairs.
 """
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
@@ -29,6 +29,9 @@ class Sample:
     theta: Floats
     sigma: Floats
     timescale: Floats
+
+    def __add__(self, other: "Sample") -> "Sample":
+        return Sample(*np.hstack([astuple(self), astuple(other)]))
 
     def kernel(self, study: Study) -> Kernel:
         """Return the kernel, with a row for each draw."""

@@ -96,7 +96,7 @@ class HawkesRunner:
         left = {"stored": inputs.stored} | cleaned.events_left
         steps = pl.DataFrame({"step": list(left), "events_left": list(left.values())})
         pruning = {
-            "pruning_error_bound_mean": bound.mean(),
+            "pruning_error_bound": result.fit.error,
             "pruning_error_bound_max": bound.max(),
             "pruning_tolerance": tolerance(len(cleaned.rows)),
         }
