@@ -26,6 +26,18 @@ def options(cls: type[T]) -> type[T]:
     return pydantic.dataclasses.dataclass(cls, frozen=True, kw_only=True, config=config)  # type: ignore[return-value]
 
 
+def explain(error: pydantic.ValidationError) -> str:
+    """Return what is wrong with some options, on one line."""
+    faults = []
+    for fault in error.errors():
+        message = fault["msg"].removeprefix("Value error, ")
+        if fault["loc"]:
+            given = "" if fault["type"] == "missing" else f" (given {fault['input']!r})"
+            message = f"{fault['loc'][0]}: {message}{given}"
+        faults.append(message)
+    return "; ".join(faults)
+
+
 @options
 class Filters:
     """Which events of a dataset to use."""

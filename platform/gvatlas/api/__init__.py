@@ -11,6 +11,7 @@ from typing import ParamSpec, TypeVar
 from pydantic import ValidationError
 
 from gvatlas.errors import InputError
+from gvatlas.options import explain
 
 P = ParamSpec("P")
 Options = TypeVar("Options")
@@ -28,8 +29,7 @@ def takes(
             try:
                 checked = options(*args, **keywords)
             except ValidationError as error:
-                faults = (": ".join([*map(str, e["loc"]), e["msg"]]) for e in error.errors())
-                raise InputError("; ".join(faults)) from None
+                raise InputError(explain(error)) from None
             return function(checked)
 
         call.__signature__ = inspect.signature(options).replace(  # type: ignore[attr-defined]

@@ -5,16 +5,22 @@ import os
 import sys
 from collections.abc import Sequence
 
-from cyclopts import App, Parameter
+from cyclopts import App, CycloptsError, Parameter
+from pydantic import ValidationError
 
 from gvatlas.errors import GvatlasError
+from gvatlas.options import explain
 from gvatlas.progress import log
 
 app = App(
     name="gvatlas",
     help="A PostGIS database for gun-violence research.",
-    default_parameter=Parameter(negative_iterable=(), negative_none=()),
+    default_parameter=Parameter(
+        negative_iterable=(), negative_none=(), json_dict=False, json_list=False
+    ),
     result_action="return_value",
+    print_error=False,
+    exit_on_error=False,
 )
 fit = app.command(App(name="fit", help="Fit a model and store its results."))
 fit.command("gvatlas.cli.hawkes:fit", name="hawkes", help="Is gunfire contagious?")
@@ -45,6 +51,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # The reader, such as `head`, has all that it wants. Python would flush again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    except CycloptsError as error:
+        cause = error.__cause__
+        print(
+            f"Error: {explain(cause) if isinstance(cause, ValidationError) else error}",
+            file=sys.stderr,
+        )
+        return 2
     except (GvatlasError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         return 1

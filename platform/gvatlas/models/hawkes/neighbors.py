@@ -68,25 +68,22 @@ def near(
     queries = target_keys, targets.x, targets.y
     done = 0
     while done < len(targets):
-        done, found = _search(done, *queries, *index, around, float(radius) ** 2, *lags)
+        done, found = _search(done, queries, index, around, float(radius) ** 2, lags)
         yield Pairs(*found)
 
 
 @numba.njit(cache=True)
 def _search(
     first: int,
-    target_keys: Ints,
-    target_x: Floats,
-    target_y: Floats,
-    keys: Ints,
-    rows: Ints,
-    x: Floats,
-    y: Floats,
+    targets: tuple[Ints, Floats, Floats],
+    sources: tuple[Ints, Ints, Floats, Floats],
     around: Ints,
     radius2: float,
-    min_lag: int,
-    max_lag: int,
+    lags: tuple[int, int],
 ) -> tuple[int, tuple[Ints, Ints, Floats, Floats, Ints]]:
+    target_keys, target_x, target_y = targets
+    keys, rows, x, y = sources
+    min_lag, max_lag = lags
     room = _BATCH_PAIRS + len(keys) + 1
     target, source, lag = np.empty((3, room), np.int64)
     dx2, dy2 = np.empty((2, room))

@@ -1,0 +1,85 @@
+"""Check the default Hawkes fit against known truths: `shuffled`, `recovery`, `coverage` or all."""
+
+import sys
+from pathlib import Path
+
+from benchmarks.harness import real_file, scratch_home
+
+import gvatlas
+
+SETTINGS = (
+    # theta, sigma in metres, time scale in minutes
+    (0.05, 50, 3),
+    (0.05, 500, 360),
+    (0.13, 126, 10),
+    (0.3, 50, 360),
+    (0.3, 500, 3),
+    (0.3, 250, 60),
+    (0.6, 50, 3),
+    (0.6, 500, 360),
+)
+REPLICATES = 40
+
+
+def shuffled(folder: Path) -> None:
+    """Fit the cleaned DC events with their days shuffled, which leaves no contagion."""
+    gvatlas.load("shots", [real_file("dc/shots_2006_2013.csv")], name="dc")
+    real = gvatlas.fit_hawkes(events="dc", start="2010-01-01", end="2012-12-31")  # type: ignore[arg-type]
+    query = """
+        SELECT local_time::date AS date, local_time::time AS time,
+               ST_X(geom) AS longitude, ST_Y(geom) AS latitude, true AS synthetic
+        FROM results.event_trigger JOIN core.shot ON shot_id = event_id
+        WHERE run_id = %s ORDER BY shot_id
+    """
+    events = gvatlas.sql(query, [real.run_id])
+    for seed in range(3):
+        days = events["date"].sample(frac=1, random_state=seed).to_numpy()
+        events.assign(date=days).to_csv(folder / "shuffled.csv", index=False)
+        gvatlas.load("shots", [folder / "shuffled.csv"], name=f"shuffled_{seed}")
+        print(f"DC, days shuffled, seed {seed}: {_fitted(f'shuffled_{seed}')}", flush=True)
+
+
+def recovery(folder: Path) -> None:
+    """Fit synthetic shots over a range of truths, and drifting hot spots with no contagion."""
+    for seed, (theta, sigma, minutes) in enumerate(SETTINGS):
+        for rounded in (True, False):
+            name = f"{theta}, {sigma} m, {minutes} min, {'rounded' if rounded else 'exact'}"
+            gvatlas.simulate_shots(
+                name=name,
+                theta=theta,
+                sigma_m=sigma,
+                timescale_minutes=minutes,
+                rounded=rounded,
+                seed=seed,
+            )
+            print(f"Synthetic, {name}: {_fitted(name)}", flush=True)
+    gvatlas.simulate_shots(name="drift", theta=0, drift=True)
+    print(f"Synthetic, drifting hot spots, no contagion: {_fitted('drift')}")
+
+
+def coverage(folder: Path) -> None:
+    """Count how often the 95% intervals hold the truth, with the background's shape fixed."""
+    truth = {"theta": 0.13, "sigma_m": 126, "timescale_minutes": 10}
+    covered = dict.fromkeys(truth, 0)
+    for seed in range(REPLICATES):
+        gvatlas.simulate_shots(name=f"replicate_{seed}", seed=seed, **truth)  # type: ignore[arg-type]
+        found = gvatlas.fit_hawkes(events=f"replicate_{seed}", merge=False).parameters
+        for name, value in truth.items():
+            covered[name] += bool(found["q025"][name] <= value <= found["q975"][name])
+    print(f"Synthetic, intervals that hold the truth, of {REPLICATES}: {covered}")
+
+
+def _fitted(dataset: str) -> str:
+    found = gvatlas.fit_hawkes(events=dataset, merge=False).parameters
+    mean, low, high = found["mean"], found["q025"]["theta"], found["q975"]["theta"]
+    return (
+        f"theta {mean['theta']:.3f} ({low:.3f} to {high:.3f}), {mean['sigma_m']:.0f} m, "
+        f"{mean['timescale_minutes']:.1f} min"
+    )
+
+
+if __name__ == "__main__":
+    with scratch_home() as scratch:
+        for study in (shuffled, recovery, coverage):
+            if study.__name__ in sys.argv or len(sys.argv) == 1:
+                study(scratch)

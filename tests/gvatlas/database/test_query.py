@@ -1,0 +1,76 @@
+import csv
+import io
+import json
+
+import geopandas as gpd
+import polars as pl
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from sqlalchemy import table, text
+
+import gvatlas
+from gvatlas.database.bulk import copy
+from gvatlas.database.connection import session
+
+
+def test_csv_has_a_header_and_keeps_every_digit(database, cli):
+    query = "SELECT 0.1::float8 + 0.2 AS sum, -1e-30::float8 AS tiny, NULL AS none, '5%' AS text"
+    printed = cli("sql", query, "--format", "csv")
+    assert printed.out == "sum,tiny,none,text\n0.30000000000000004,-1e-30,,5%\n"
+
+
+@pytest.mark.parametrize("formula", ["=1+1", "+A1", "-2+3", "@SUM(A1)"])
+def test_csv_text_does_not_run_as_a_formula(database, cli, formula):
+    printed = cli("sql", f"SELECT '{formula}' AS name", "--format", "csv")
+    assert list(csv.reader(io.StringIO(printed.out))) == [["name"], [f"'{formula}"]]
+
+
+def test_json_is_typed_and_loses_no_column_to_a_repeated_name(database, cli):
+    query = "SELECT 1 AS n, 2.5 AS n, 'NaN'::float8 AS bad, date '2020-01-02' AS day, true AS yes"
+    rows = json.loads(cli("sql", query, "--format", "json").out)
+    assert rows == [{"n": 1, "n_2": 2.5, "bad": None, "day": "2020-01-02", "yes": True}]
+
+
+def test_a_table_shows_markup_as_text_and_no_escape_code(database, cli):
+    printed = cli("sql", r"SELECT '[red]x[/red]' AS a, E'\x1b[2J' AS b")
+    assert "[red]x[/red]" in printed.out
+    assert "\x1b" not in printed.out
+
+
+def test_statements_are_one_transaction_and_an_error_is_one_message(database, cli):
+    printed = cli("sql", "CREATE TABLE half (n int); SELECT 1 / 0")
+    assert (printed.status, printed.err) == (1, "Error: division by zero\n")
+    assert gvatlas.sql("SELECT to_regclass('half') IS NULL").iloc[0, 0]
+
+
+def test_a_query_may_begin_with_a_comment(database, cli):
+    assert cli("sql", "-- note\nSELECT 1 AS n", "--format", "csv").out == "n\n1\n"
+
+
+def test_geometry_comes_back_as_a_geodataframe(database):
+    query = "SELECT 1.5 AS n, ST_Point(%s, 39, 4326) AS geom UNION ALL SELECT 2, NULL"
+    frame = gvatlas.sql(query, [-77.0])
+    assert isinstance(frame, gpd.GeoDataFrame)
+    assert (frame.crs.to_epsg(), frame.geom[0].x, frame.geom[1]) == (4326, -77, None)
+    assert frame.n.dtype == float
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=15)
+@given(
+    st.lists(
+        st.tuples(
+            st.none()
+            | st.sampled_from(["", "\\.", '"'])
+            | st.text(st.characters(codec="utf-8", min_codepoint=1)),
+            st.none() | st.floats(allow_nan=False),
+        )
+    )
+)
+def test_the_bulk_writer_stores_exactly_what_it_is_given(database, rows):
+    frame = pl.DataFrame(rows, {"a text": pl.String, "number": pl.Float64}, orient="row")
+    with session("analyst") as connection:
+        connection.execute(text('CREATE TABLE probe (n serial, "a text" text, number float8)'))
+        copy(connection, table("probe"), frame)
+        stored = connection.execute(text('SELECT "a text", number FROM probe ORDER BY n')).all()
+    assert stored == rows

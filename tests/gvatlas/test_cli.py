@@ -1,0 +1,41 @@
+import subprocess
+import sys
+
+import pytest
+
+import gvatlas
+
+
+@pytest.mark.parametrize("command", [[], ["fit", "hawkes"], ["load"], ["sql"]])
+def test_help_imports_no_heavy_library(command):
+    script = f"""
+import sys
+from gvatlas.cli import main
+main({[*command, "--help"]})
+sys.exit(" ".join({{"numpy", "pandas", "polars", "sqlalchemy"}} & set(sys.modules)) or 0)
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "Usage: gvatlas" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--start", "2012-01-01", "--end", "2011-01-01"], "is after the end"),
+        (["--start", "soon"], "start"),
+        (["--seed", "-1"], "seed"),
+        (["--preset", "book"], "paper"),
+        (["--bandwidth-m", "500"], "needs --preset paper"),
+    ],
+)
+def test_a_bad_option_is_named(cli, flags, cause):
+    printed = cli("fit", "hawkes", "--events", "dc", *flags)
+    assert printed.status != 0
+    assert cause in printed.err
+    assert printed.err.count("\n") == 1
+
+
+def test_python_names_a_mistyped_keyword():
+    with pytest.raises(gvatlas.InputError, match="prest"):
+        gvatlas.fit_hawkes(events="dc", prest="paper")
