@@ -1,0 +1,1 @@
+"""The balanced random forest: which sales become crime guns? docs/risk.md gives the method."""

@@ -1,0 +1,1 @@
+"""The `restricted` schema's inputs: sales, recoveries, arrests and dealers."""
