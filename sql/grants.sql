@@ -11,11 +11,13 @@ GRANT USAGE ON SCHEMA restricted TO gvatlas_steward, gvatlas_etl;
 GRANT SELECT ON ALL TABLES IN SCHEMA restricted TO gvatlas_steward, gvatlas_etl;
 
 GRANT INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA core, results, restricted TO gvatlas_etl;
+GRANT USAGE ON SCHEMA core_partitions TO gvatlas_etl;
 GRANT USAGE ON ALL SEQUENCES IN SCHEMA core, results, restricted TO gvatlas_etl;
 
 -- PostgreSQL lets everyone run a new function.
 REVOKE EXECUTE ON ALL FUNCTIONS IN SCHEMA core, results, restricted FROM PUBLIC;
 GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA core, results, restricted TO gvatlas_etl;
+GRANT EXECUTE ON FUNCTION core.active_premises TO gvatlas_analyst, gvatlas_steward;
 GRANT EXECUTE ON FUNCTION results.fail_abandoned_runs TO gvatlas_analyst, gvatlas_steward;
 
 -- A schema named after a role is first on its search path, so CREATE TABLE lands there.

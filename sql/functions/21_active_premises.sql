@@ -1,0 +1,43 @@
+-- The premises that traded at some time from first_day to last_day, both included.
+--
+-- Of a dataset's dated lists, it reads those dated in the period; if there are none, the nearest;
+-- and with no period, the latest. With no period, a list is read as of its own date. A premises
+-- is in the class of its licences together, so an on-premise and an off-premise licence make
+-- 'both'. outlet_id names one of its licences, a retail and placed one if it has any.
+CREATE OR REPLACE FUNCTION core.active_premises(
+    dataset text, first_day date DEFAULT NULL, last_day date DEFAULT NULL
+) RETURNS TABLE (outlet_id integer, premises_key text, class text, geom geometry)
+LANGUAGE sql STABLE
+AS $$
+    WITH list AS (
+        SELECT o.as_of, rank() OVER (
+            ORDER BY greatest(first_day - o.as_of, o.as_of - last_day, 0),
+                     CASE WHEN num_nulls(first_day, last_day) = 2 THEN o.as_of END DESC
+        ) AS place
+        FROM core.outlet o
+        WHERE o.dataset = active_premises.dataset AND o.as_of IS NOT NULL
+        GROUP BY o.as_of
+    ), licence AS (
+        SELECT o.*, o.geom IS NULL AS unplaced,
+               coalesce(o.class, 'not retail') = 'not retail' AS aside
+        FROM core.outlet o,
+             LATERAL (SELECT CASE WHEN num_nulls(first_day, last_day) = 2 THEN o.as_of END) d(day)
+        WHERE o.dataset = active_premises.dataset AND o.active
+            AND (o.as_of IS NULL OR o.as_of IN (SELECT as_of FROM list WHERE place = 1))
+            AND (o.active_from > coalesce(last_day, d.day)) IS NOT TRUE
+            AND (o.active_until < coalesce(first_day, d.day)) IS NOT TRUE
+    )
+    SELECT (array_agg(l.outlet_id ORDER BY aside, unplaced, l.outlet_id))[1],
+           l.premises_key,
+           CASE
+               WHEN count(DISTINCT l.class) FILTER (WHERE NOT aside) > 1 THEN 'both'
+               WHEN bool_or(NOT aside) THEN min(l.class) FILTER (WHERE NOT aside)
+               WHEN count(l.class) = count(*) THEN 'not retail'
+           END,
+           (array_agg(l.geom ORDER BY unplaced, aside, l.outlet_id))[1]
+    FROM licence l
+    GROUP BY l.premises_key
+$$;
+
+COMMENT ON FUNCTION core.active_premises IS
+    'One row for each premises of an outlets dataset that was active in a period.';
