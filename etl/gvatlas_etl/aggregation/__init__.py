@@ -1,0 +1,1 @@
+"""Counting a dataset's rows in each tract."""

@@ -1,0 +1,70 @@
+"""Which tracts a dataset speaks for. Elsewhere, no rows means no data, and not zero."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Table, Text, any_, exists, func, literal, select
+from sqlalchemy.dialects.postgresql import ARRAY
+
+from gvatlas.errors import InputError
+from gvatlas.events import find_dataset
+from gvatlas.tables import core
+
+COVERED_SHARE = 0.5
+"""A tract is covered if at least this much of its area is."""
+
+_BLOCK_TRACTS = 5
+_BLOCKS_SHARE = 0.1
+_VAST_BLOCK_TRACTS = 30
+_TOUCHING_DEGREES = 1e-5  # about a metre
+
+
+def covered_shares(connection: Connection, tracts: str, area: str) -> dict[str, float]:
+    """Return how much of each tract lies in the polygons of another dataset, if any does."""
+    find_dataset(connection, area, "tracts")
+    tract, part = core.tract, core.tract.alias("part")
+    common = func.ST_Union(func.ST_CollectionExtract(func.ST_Intersection(tract.c.geom, part.c.geom), 3))
+    share = func.ST_Area(common) / func.nullif(func.ST_Area(tract.c.geom), 0)
+    query = (
+        select(tract.c.geoid, func.coalesce(share, 0))
+        .join(part, func.ST_Intersects(tract.c.geom, part.c.geom))
+        .where(tract.c.dataset == tracts, part.c.dataset == area)
+        .group_by(tract.c.tract_id)
+    )
+    if area == tracts:
+        query = select(tract.c.geoid, literal(1.0)).where(tract.c.dataset == tracts)
+    return {geoid: value for geoid, value in connection.execute(query)}
+
+
+def without_rows(
+    connection: Connection, tracts: str, geoids: Iterable[str], table: Table, dataset: str
+) -> set[str]:
+    """Return those of some tracts that hold no row of a dataset, whatever its class or date."""
+    tract = core.tract
+    held = exists().where(table.c.dataset == dataset, func.ST_Intersects(tract.c.geom, table.c.geom))
+    return set(connection.scalars(select(tract.c.geoid).where(*_among(tracts, geoids), ~held)))
+
+
+def refuse_empty_blocks(
+    connection: Connection, tracts: str, empty: set[str], total: int, dataset: str
+) -> None:
+    """Stop if so many empty tracts adjoin that the data probably does not reach them."""
+    tract = core.tract
+    block = func.ST_ClusterDBSCAN(tract.c.geom, _TOUCHING_DEGREES, 1).over().label("block")
+    blocks = select(block, tract.c.population).where(*_among(tracts, empty)).subquery()
+    # Water and parkland can join two blocks, but are no sign of missing data themselves.
+    inhabited = func.count().filter(blocks.c.population.is_distinct_from(0))
+    sizes = connection.scalars(select(inhabited).group_by(blocks.c.block)).all()
+    large = [size for size in sizes if size >= _BLOCK_TRACTS]
+    if large and (sum(large) >= _BLOCKS_SHARE * total or max(large) >= _VAST_BLOCK_TRACTS):
+        raise InputError(
+            f"{len(empty):,} of {total:,} tracts hold no row of {dataset!r}, and {max(large):,} of "
+            "them form one block, so the data may not cover them. Name the covered area with "
+            f"--coverage AREA (--coverage {tracts} if these are true zeros), or give the empty "
+            "tracts null with --empty-as-null."
+        )
+
+
+def _among(tracts: str, geoids: Iterable[str]) -> list[ColumnElement[Any]]:
+    listed = literal(sorted(geoids), ARRAY(Text))
+    return [core.tract.c.dataset == tracts, core.tract.c.geoid == any_(listed)]

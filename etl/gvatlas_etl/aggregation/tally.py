@@ -1,0 +1,114 @@
+"""Giving each point to one tract, and adding them up, in PostGIS."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import shapely
+from geoalchemy2 import Geography
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    ScalarSelect,
+    Subquery,
+    case,
+    cast,
+    func,
+    literal,
+    select,
+)
+
+from gvatlas.tables import core
+from gvatlas_etl.aggregation.runs import UNSETTLED, Runs
+
+_LEAST_METRES_A_DEGREE = 110_000.0
+_MOST_BOUNDARY_CELLS = 1_000_000
+
+
+@dataclass
+class Tally:
+    """The sums of the points' weights."""
+
+    by_tract: dict[str, int] = field(default_factory=dict)
+    snapped: int = 0
+    """Of those in tracts, the ones that lay just outside."""
+    outside: int = 0
+
+
+def tally(
+    connection: Connection, points: Subquery, about_rows: int, tracts: str, snap_m: float
+) -> Tally:
+    """Sum the column `weight` of points by the tract that holds their `geom`.
+
+    A point that two tracts hold, as on a shared edge, goes to the lower GEOID. One that none holds
+    goes to the nearest within `snap_m`.
+    """
+    geoids, settled = _shortcut(connection, points.c.geom, about_rows, tracts)
+    # OFFSET keeps PostgreSQL from working out an expression again wherever it is used.
+    sorted_out = select(settled.label("settled"), points).offset(0).subquery()
+    place = case((sorted_out.c.settled == UNSETTLED, sorted_out.c.geom)).label("geom")
+    spots = (
+        select(sorted_out.c.settled, place, func.sum(sorted_out.c.weight).label("weight"))
+        .group_by(sorted_out.c.settled, place)
+        .subquery()
+    )
+    held = select(spots, _holder(spots.c.geom, tracts).label("holder")).offset(0).subquery()
+    stray = held.c.holder.is_(None) & (held.c.settled == UNSETTLED)
+    nearest = case((stray, _nearest(held.c.geom, tracts, snap_m))).label("nearest")
+    placed = select(held.c["settled", "holder", "weight"], nearest).offset(0).subquery()
+    keys = placed.c["settled", "holder", "nearest"]
+
+    result = Tally()
+    for index, holder, near, total in connection.execute(
+        select(keys, func.sum(placed.c.weight)).group_by(*keys)
+    ):
+        geoid = holder or near if index == UNSETTLED else geoids[index]
+        if geoid is None:
+            result.outside += int(total)
+        else:
+            result.by_tract[geoid] = result.by_tract.get(geoid, 0) + int(total)
+            result.snapped += int(total) if near else 0
+    return result
+
+
+def _shortcut(
+    connection: Connection, point: ColumnElement[Any], about_rows: int, tracts: str
+) -> tuple[list[str], ColumnElement[int]]:
+    """Return the GEOIDs, and SQL that settles most points' index among them, if that pays."""
+    tract = core.tract
+    drawn = tract.c.dataset == tracts, tract.c.geom.is_not(None)
+    vertices = connection.scalar(select(func.sum(func.ST_NPoints(tract.c.geom))).where(*drawn))
+    if about_rows < max(1000, (vertices or 0) / 10):
+        return [], literal(UNSETTLED)
+    rows = connection.execute(
+        select(tract.c.geoid, func.ST_AsBinary(tract.c.geom))
+        .where(*drawn)
+        .order_by(tract.c.geoid.collate("C"))
+    ).all()
+    polygons = shapely.from_wkb([shape for _, shape in rows])
+    # The grid's cost grows with its cells, and the points left over shrink with them.
+    cells = min(int(20 * (about_rows * len(rows)) ** 0.5), _MOST_BOUNDARY_CELLS)
+    return [geoid for geoid, _ in rows], Runs.of(polygons, cells).polygon(point)
+
+
+def _holder(point: ColumnElement[Any], tracts: str) -> ScalarSelect[str]:
+    tract = core.tract.alias()
+    return (
+        select(func.min(tract.c.geoid.collate("C")))
+        .where(tract.c.dataset == tracts, func.ST_Intersects(tract.c.geom, point))
+        .scalar_subquery()
+    )
+
+
+def _nearest(point: ColumnElement[Any], tracts: str, snap_m: float) -> ScalarSelect[str]:
+    tract = core.tract.alias()
+    north = snap_m / _LEAST_METRES_A_DEGREE
+    box = func.ST_Expand(point, north / func.cos(func.radians(func.ST_Y(point))), north)
+    anywhere = Geography(geometry_type=None)
+    metres = func.ST_Distance(cast(tract.c.geom, anywhere), cast(point, anywhere))
+    return (
+        select(tract.c.geoid)
+        .where(tract.c.dataset == tracts, tract.c.geom.op("&&")(box), metres <= snap_m)
+        .order_by(metres, tract.c.geoid)
+        .limit(1)
+        .scalar_subquery()
+    )

@@ -1,0 +1,1 @@
+"""Measures made by arithmetic on other measures."""
