@@ -5,7 +5,18 @@ from collections.abc import Collection, Iterable
 from datetime import datetime, time
 from typing import Any
 
-from sqlalchemy import Boolean, ColumnElement, Connection, Row, Table, Text, cast, exists, func, select
+from sqlalchemy import (
+    Boolean,
+    ColumnElement,
+    Connection,
+    Row,
+    Table,
+    Text,
+    cast,
+    exists,
+    func,
+    select,
+)
 
 from gvatlas.errors import InputError
 from gvatlas.options import Filters
@@ -49,7 +60,9 @@ def inside(connection: Connection, point: ColumnElement[Any], area: str) -> Colu
     """Return the condition that a point lies in or on the polygons of a tracts dataset."""
     find_dataset(connection, area, "tracts")
     part = core.tract.alias("area")
-    if not connection.scalar(select(exists().where(part.c.dataset == area, part.c.geom.is_not(None)))):
+    if not connection.scalar(
+        select(exists().where(part.c.dataset == area, part.c.geom.is_not(None)))
+    ):
         raise InputError(f"The dataset {area!r} has no polygons.")
     return exists().where(part.c.dataset == area, func.ST_Intersects(part.c.geom, point))
 
@@ -83,7 +96,9 @@ def field_conditions(
     return picked
 
 
-def check_values(dataset: str, field: str, wanted: Collection[str], present: Collection[str]) -> None:
+def check_values(
+    dataset: str, field: str, wanted: Collection[str], present: Collection[str]
+) -> None:
     """Refuse a value that no row has: it is a slip, or the data does not record such events."""
     absent = set(wanted) - {value.strip().lower() for value in present}
     # A real class may be absent, so long as one of its alternatives is not.
@@ -100,7 +115,9 @@ def _field(connection: Connection, table: Table, dataset: str, name: str) -> Col
     own = [field for field in _FIELDS if field in table.c]
     if name in own:
         return cast(table.c[name], Text)
-    headers = select(func.jsonb_object_keys(table.c.kept)).where(table.c.dataset == dataset)
+    headers = select(func.jsonb_object_keys(table.c.kept)).where(
+        table.c.dataset == dataset, func.jsonb_typeof(table.c.kept) == "object"
+    )
     kept = {header.lower(): header for header in connection.scalars(headers.distinct())}
     if name not in kept:
         raise InputError(

@@ -29,7 +29,9 @@ class Counts:
 def count(connection: Connection, options: AggregateOptions) -> Counts:
     """Count the rows that the options select."""
     tract = core.tract
-    drawn = select(tract.c.geoid).where(tract.c.dataset == options.tracts, tract.c.geom.is_not(None))
+    drawn = select(tract.c.geoid).where(
+        tract.c.dataset == options.tracts, tract.c.geom.is_not(None)
+    )
     geoids = set(connection.scalars(drawn))
     if not geoids:
         raise InputError(f"The dataset {options.tracts!r} has no polygons to count in.")
@@ -63,7 +65,9 @@ def count(connection: Connection, options: AggregateOptions) -> Counts:
         "uncovered": in_tracts - counted,
         "snapped": found.snapped,
     }
-    return Counts(by_tract, totals, unit, [*_account(totals, unit, options), *selection.notes, *notes])
+    return Counts(
+        by_tract, totals, unit, [*_account(totals, unit, options), *selection.notes, *notes]
+    )
 
 
 def _covered(
@@ -84,16 +88,27 @@ def _covered(
             notes.append(f"{partly:,} tracts lie partly outside {area}, and may read low.")
 
     quiet = covered - found.by_tract.keys()
-    empty = coverage.without_rows(connection, options.tracts, quiet, selection.table, options.dataset)
+    empty = coverage.without_rows(
+        connection, options.tracts, quiet, selection.table, options.dataset
+    )
     if empty == covered:
-        raise InputError(f"No row of {options.dataset!r} lies in a covered tract of {options.tracts!r}.")
+        raise InputError(
+            f"No row of {options.dataset!r} lies in a covered tract of {options.tracts!r}."
+        )
     if options.empty_as_null:
         return covered - empty, notes
     if empty and not options.coverage:
         some = select(selection.table.c.dataset).filter_by(dataset=options.dataset)
-        if len(connection.execute(some.limit(_FEWEST_TO_JUDGE_COVERAGE)).all()) == _FEWEST_TO_JUDGE_COVERAGE:
-            coverage.refuse_empty_blocks(connection, options.tracts, empty, len(covered), options.dataset)
-        notes.append(f"{len(empty):,} tracts hold no row of {options.dataset} at all, and count as zero.")
+        if (
+            len(connection.execute(some.limit(_FEWEST_TO_JUDGE_COVERAGE)).all())
+            == _FEWEST_TO_JUDGE_COVERAGE
+        ):
+            coverage.refuse_empty_blocks(
+                connection, options.tracts, empty, len(covered), options.dataset
+            )
+        notes.append(
+            f"{len(empty):,} tracts hold no row of {options.dataset} at all, and count as zero."
+        )
     return covered, notes
 
 

@@ -23,7 +23,9 @@ def covered_shares(connection: Connection, tracts: str, area: str) -> dict[str, 
     """Return how much of each tract lies in the polygons of another dataset, if any does."""
     find_dataset(connection, area, "tracts")
     tract, part = core.tract, core.tract.alias("part")
-    common = func.ST_Union(func.ST_CollectionExtract(func.ST_Intersection(tract.c.geom, part.c.geom), 3))
+    common = func.ST_Union(
+        func.ST_CollectionExtract(func.ST_Intersection(tract.c.geom, part.c.geom), 3)
+    )
     share = func.ST_Area(common) / func.nullif(func.ST_Area(tract.c.geom), 0)
     query = (
         select(tract.c.geoid, func.coalesce(share, 0))
@@ -33,7 +35,7 @@ def covered_shares(connection: Connection, tracts: str, area: str) -> dict[str, 
     )
     if area == tracts:
         query = select(tract.c.geoid, literal(1.0)).where(tract.c.dataset == tracts)
-    return {geoid: value for geoid, value in connection.execute(query)}
+    return dict(connection.execute(query).all())
 
 
 def without_rows(
@@ -41,7 +43,9 @@ def without_rows(
 ) -> set[str]:
     """Return those of some tracts that hold no row of a dataset, whatever its class or date."""
     tract = core.tract
-    held = exists().where(table.c.dataset == dataset, func.ST_Intersects(tract.c.geom, table.c.geom))
+    held = exists().where(
+        table.c.dataset == dataset, func.ST_Intersects(tract.c.geom, table.c.geom)
+    )
     return set(connection.scalars(select(tract.c.geoid).where(*_among(tracts, geoids), ~held)))
 
 

@@ -1,7 +1,7 @@
 """Making a measure from its options, storing both, and making again what depends on it."""
 
 from collections.abc import Collection
-from dataclasses import asdict, fields, replace
+from dataclasses import fields, replace
 from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
@@ -32,19 +32,26 @@ def make(connection: Connection, recipe: Recipe) -> MadeMeasure:
 
 def remake_dependents(connection: Connection, tracts: str, changed: Collection[str]) -> list[str]:
     """Make again the measures that rest on changed ones, and return their names."""
-    stored = {row.measure: row for row in connection.execute(core.measure.select().filter_by(dataset=tracts))}
+    stored = {
+        row.measure: row
+        for row in connection.execute(core.measure.select().filter_by(dataset=tracts))
+    }
     sources = {name: row.source_measures for name, row in stored.items()}
     try:
         order = list(TopologicalSorter(sources).static_order())
     except CycleError as error:
         circle = " → ".join(error.args[1])
-        raise InputError(f"A measure cannot be made from itself: {circle}. Choose another name.") from None
+        raise InputError(
+            f"A measure cannot be made from itself: {circle}. Choose another name."
+        ) from None
     again: list[str] = []
     for name in order:
         if not {*changed, *again}.isdisjoint(sources.get(name, ())):
             kind = DeriveOptions if stored[name].origin == "derived" else AggregateOptions
             keys = {field.name for field in fields(kind)}  # type: ignore[arg-type]
-            definition = {key: value for key, value in stored[name].definition.items() if key in keys}
+            definition = {
+                key: value for key, value in stored[name].definition.items() if key in keys
+            }
             try:
                 _make_one(connection, kind(**definition))
             except InputError as error:
@@ -59,7 +66,9 @@ def _make_one(connection: Connection, recipe: Recipe) -> MadeMeasure:
         made, measure = _derive(columns, recipe)
     else:
         made, measure = _aggregate(connection, columns, recipe)
-    values = pl.DataFrame(list(made.by_geoid.items()), {"geoid": pl.String, "value": pl.Float64}, orient="row")
+    values = pl.DataFrame(
+        list(made.by_geoid.items()), {"geoid": pl.String, "value": pl.Float64}, orient="row"
+    )
     write_measures(connection, recipe.tracts, [measure], values)
     return made
 

@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 import shapely
 from numpy.typing import NDArray
-from sqlalchemy import ColumnElement, Double, Integer, cast, func, literal
+from sqlalchemy import ColumnElement, Double, Grouping, Integer, cast, func, literal
 from sqlalchemy.dialects.postgresql import ARRAY
 from sqlalchemy.types import NullType
 
@@ -48,7 +48,9 @@ class Runs:
         edges = np.stack([vertices[:-1], vertices[1:]])[:, ring[:-1] == ring[1:]]
         low = (edges.min(axis=0) - _MARGIN).astype(np.int64)
         high = (edges.max(axis=0) + _MARGIN).astype(np.int64)
-        touched = np.sort([y[:, 1] * columns + x[:, 0] for x in (low, high) for y in (low, high)], axis=None)
+        touched = np.sort(
+            [y[:, 1] * columns + x[:, 0] for x in (low, high) for y in (low, high)], axis=None
+        )
 
         gaps = np.flatnonzero(np.diff(touched) > 1)
         clear, blocked = touched[gaps] + 1, touched[gaps + 1]
@@ -73,11 +75,11 @@ class Runs:
 
         column = cells(func.ST_X(point, type_=Double), self.corner[0])
         row = cells(func.ST_Y(point, type_=Double), self.corner[1])
-        cell = row * self.columns + func.least(func.greatest(column, 0), self.columns - 1)
+        cell = row * float(self.columns) + func.least(func.greatest(column, 0), self.columns - 1)
         run = func.width_bucket(cell, _array(self.starts.tolist(), Double), type_=Integer)
         return _array([UNSETTLED, *self.polygons.tolist()], Integer)[run + 1]
 
 
 def _array(values: list[int], item: Any) -> ColumnElement[Any]:
     """Send a long array as one text, which is far quicker than sending a list."""
-    return cast(literal(f"{{{','.join(map(str, values))}}}", NullType()), ARRAY(item))
+    return Grouping(cast(literal(f"{{{','.join(map(str, values))}}}", NullType()), ARRAY(item)))

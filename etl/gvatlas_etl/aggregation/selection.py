@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import (
@@ -13,7 +13,6 @@ from sqlalchemy import (
     Table,
     cast,
     column,
-    exists,
     func,
     literal,
     select,
@@ -56,10 +55,14 @@ def _events(connection: Connection, table: Table, options: AggregateOptions) -> 
     name = options.dataset
     filters = Filters(start=options.start, end=options.end, where=options.where)
     picked = events.conditions(connection, table, name, filters)
-    in_period = events.conditions(connection, table, name, Filters(start=options.start, end=options.end))
+    in_period = events.conditions(
+        connection, table, name, Filters(start=options.start, end=options.end)
+    )
     notes = _check_period(connection, table, options, in_period)
     for field in events.alternatives(options.where).keys() & {"class", "firearm", "fatal"}:
-        if field in table.c and (unknown := _count(connection, *in_period, table.c[field].is_(None))):
+        if field in table.c and (
+            unknown := _count(connection, *in_period, table.c[field].is_(None))
+        ):
             notes.append(f"{unknown:,} rows of the period are left out: their {field} is unknown.")
 
     weight: ColumnElement[Any] = literal(1)
@@ -106,12 +109,8 @@ def _premises(connection: Connection, options: AggregateOptions) -> Selection:
     premises = func.core.active_premises(name, *period).table_valued(
         "outlet_id", "premises_key", "class", column("geom", geometry("POINT"))
     )
-    classes = dict.fromkeys([None], 0) | {
-        key: count
-        for key, count in connection.execute(
-            select(premises.c["class"], func.count()).group_by(premises.c["class"])
-        )
-    }
+    by_class = select(premises.c["class"], func.count()).group_by(premises.c["class"])
+    classes = {None: 0} | dict(connection.execute(by_class).all())
     if not any(classes.values()):
         raise InputError(f"No outlet of {name!r} was active in that period.")
     wanted = events.alternatives(options.where)

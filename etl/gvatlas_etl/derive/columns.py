@@ -39,7 +39,7 @@ class Columns:
             self.used.append(name)
         stored = core.tract_measure
         rows = select(stored.c.geoid, stored.c.value).filter_by(dataset=self._tracts, measure=name)
-        values = {geoid: value for geoid, value in self._connection.execute(rows)}
+        values = dict(self._connection.execute(rows).all())
         return np.array([values.get(geoid) for geoid in self.geoids], dtype=float)
 
     def of_the_tract(self, name: str) -> Column:

@@ -67,7 +67,9 @@ class _Calculator:
 
     def __init__(self, text: str, column: Callable[[str], Column], rows: int) -> None:
         self._column, self._rows, self._depth = column, rows, 0
-        tokens = [(t.lastgroup or "", t[0].strip(), t.end()) for t in _TOKEN.finditer(text.rstrip())]
+        tokens = [
+            (t.lastgroup or "", t[0].strip(), t.end()) for t in _TOKEN.finditer(text.rstrip())
+        ]
         self._tokens = [("end", "", 0), *reversed(tokens)]
 
     def expression(self, least_precedence: int) -> Column:

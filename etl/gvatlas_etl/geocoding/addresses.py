@@ -8,19 +8,18 @@ from gvatlas_etl.geocoding.words import DIRECTIONS, PARTS, TYPES, UNITS
 
 _HYPHENATED = 10**9  # keeps Queens's 37-12 apart from 3712 and from 37012
 _NUMBER = re.compile(r"0*(\d{1,7})(?:-(\d{1,3})\b)?")
-_BLOCK = r"(?:BLOCKS?|BLKS?|BLCK)\b(?! ?(?:ISLAND|ST|STREET|AVE|AVENUE|RD|ROAD)(?:,|$))(?: OF\b)?"
+# 100 BLOCK ST and 100 BLOCK ISLAND RD are houses.
+_BLOCK = r"(?:BLOCKS?|BLKS?|BLCK)\b(?!\sISLAND|\s(?:ST|STREET|AVE|RD|ROAD)(?:,|$))(?:\sOF\b)?"
 _LEADER = re.compile(
     rf"""(?:
-        (?P<masked>\d{{0,6}}X{{1,3}})\b
-        | (?P<unit>UNIT)(?=\ {_BLOCK.replace(" ", "[ ]")})
+        (?P<masked>\d{{0,6}}X{{1,3}})\b                            # 040XX
+        | UNIT(?=\s{_BLOCK})                                      # UNIT BLOCK is 0 to 99
         | (?P<first>\d{{1,7}})(?:
-            (?:\ ?-\ ?|\ TO\ )(?P<last>\d{{1,7}})[A-Z]?\b
-            | (?:\ ?[&/,]\ ?\d{{1,7}}\b(?!\ (?:ST|STREET|AVE|AVENUE)\b))+
-            | \ 1/2\b
-            | -?[A-Z]\b
-            | \b | (?=BL)
+            (?:\s?-\s?|\sTO\s)(?P<last>\d{{1,7}})[A-Z]?\b          # 5448-5462
+            | (?:\s?[&/,]\s?\d{{1,7}}\b(?!\s(?:ST|STREET|AVE|AVENUE)\b))+  # 5448 & 5450
+            | \s1/2\b | -?[A-Z]\b | \b | (?=BL)                    # 5448 1/2, 5448A, 100BLK
         )
-    ),?\ ?(?P<block>{_BLOCK.replace(" ", "[ ]")})?""",
+    ),?\s?(?P<block>{_BLOCK})?""",
     re.VERBOSE,
 )
 _JOINS = frozenset({"AND", "&", "/", "@", "AT"})

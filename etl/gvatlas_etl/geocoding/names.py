@@ -51,8 +51,8 @@ def readings(written: Sequence[str]) -> Iterator[Street]:
     """
     words = [word for word in _numerals(written) if word.isalnum() or word in ("&", "1/2")]
     if len(words) > 3 and words[-3] in TYPES:
-        quadrant = DIRECTIONS.get(words[-2], "") + DIRECTIONS.get(words[-1], "")
-        if len(quadrant) == 2 and quadrant in DIRECTIONS:
+        quadrant = DIRECTIONS.get(words[-2], "?") + DIRECTIONS.get(words[-1], "?")
+        if quadrant in DIRECTIONS:
             words[-2:] = [quadrant]
     lettered = len(words) == 2 and TYPES.get(words[0]) == "AVENUE" and len(words[1]) == 1
     if len(words) > 1 and words[-1] in DIRECTIONS and not lettered:

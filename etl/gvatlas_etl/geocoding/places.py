@@ -123,7 +123,7 @@ class Gazetteer:
     def zips(self, place: Place) -> frozenset[str]:
         """Return the ZIP codes of a place's city or, if that is unknown, of its ZIP code's."""
         for city, state, _ in (place, self.place_of.get(place.zip, NOWHERE)):
-            codes = self.zips_of.get(city, ())
+            codes = self.zips_of.get(city, ()) if city else ()
             if found := [code for code in codes if state in ("", self.place_of[code].state)]:
                 return frozenset(found)
         return frozenset()
@@ -162,9 +162,11 @@ class Places:
         adjoining = following[: following.index(",")] if "," in following else following
         if all(word in COMMON_TYPES or word in DIRECTIONS for word in adjoining):
             return None
-        begins_with_city = place.city and _city(adjoining).startswith(place.city)
-        if begins_with_city and (place.city in self._cities or place.city in gazetteer().zips_of):
-            return place
+        if place.city and _city(adjoining).startswith(place.city):
+            if len(last) > 2 and last in DIRECTIONS and self._knows(_city([last]) + place.city):
+                return None  # MAIN ST NORTH BEND
+            if self._knows(place.city):
+                return place
         if any(word in TYPES or word in DIRECTIONS for word in adjoining if word != place.state):
             return None
         if first in TYPES or first in DIRECTIONS:
@@ -172,6 +174,9 @@ class Places:
         if place.zip == first or last in TYPES or last in DIRECTIONS or last.isdigit():
             return place
         return None
+
+    def _knows(self, city: str) -> bool:
+        return city in self._cities or city in gazetteer().zips_of
 
     def cost(self, wanted: Place, sides: Iterable[Place], lon: float, lat: float) -> int | None:
         """Return what to take off a point's score; None if it lies in another town.

@@ -38,7 +38,7 @@ _PUNCTUATION = str.maketrans(
     dict.fromkeys("\n\r;", ",") | dict.fromkeys("–—‐", "-") | dict.fromkeys("'’`", "")
     | {".": " ", "\\": "/", "⁄": "/", "½": " 1/2"}
 )  # fmt: skip
-_WORD = re.compile(r"\b1/2\b|[A-Z0-9]+|[,&/@#]")
+_WORD = re.compile(r"\b1/2\b|[A-Z0-9]+|[&/@#]|,(?! ?(?:,|JR\b))")
 
 
 def clean(text: str) -> str:

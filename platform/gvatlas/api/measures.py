@@ -13,11 +13,16 @@ if TYPE_CHECKING:
 
 
 @options
-class AggregateOptions(Filters):
-    """What to count, and in which tracts."""
+class _Counted:
+    """The positional argument, which the command line wants before the inherited filters."""
 
     dataset: Name = field(kw_only=False)
     """A dataset of shots, crimes or outlets."""
+
+
+@options
+class AggregateOptions(Filters, _Counted):
+    """What to count, and in which tracts."""
 
     tracts: Name
     """The tracts dataset that gets the measure."""
