@@ -9,8 +9,9 @@ from gvatlas.api.measures import AggregateOptions
 from gvatlas.errors import InputError
 from gvatlas.tables import core
 from gvatlas_etl.aggregation import coverage
+from gvatlas_etl.aggregation.runs import UNSETTLED
 from gvatlas_etl.aggregation.selection import Selection, selected
-from gvatlas_etl.aggregation.tally import Tally, tally
+from gvatlas_etl.aggregation.tally import Tally, shortcut, tally
 
 _FEWEST_TO_JUDGE_COVERAGE = 10
 _WHOLLY = 0.95
@@ -50,7 +51,9 @@ def count(connection: Connection, options: AggregateOptions) -> Counts:
         )
     points = select(rows).where(rows.c.geom.is_not(None))
     if options.within:
-        points = points.where(events.inside(connection, rows.c.geom, options.within))
+        inside = events.inside(connection, rows.c.geom, options.within)
+        _, settled = shortcut(connection, rows.c.geom, size, options.within)
+        points = points.where((settled != UNSETTLED) | inside)
     found = tally(connection, points.subquery(), size, options.tracts, options.snap_m)
 
     covered, notes = _covered(connection, options, selection, geoids, found)

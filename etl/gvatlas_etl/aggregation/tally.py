@@ -42,7 +42,7 @@ def tally(
     A point that two tracts hold, as on a shared edge, goes to the lower GEOID. One that none holds
     goes to the nearest within `snap_m`.
     """
-    geoids, settled = _shortcut(connection, points.c.geom, about_rows, tracts)
+    geoids, settled = shortcut(connection, points.c.geom, about_rows, tracts)
     # OFFSET keeps PostgreSQL from working out an expression again wherever it is used.
     sorted_out = select(settled.label("settled"), points).offset(0).subquery()
     place = case((sorted_out.c.settled == UNSETTLED, sorted_out.c.geom)).label("geom")
@@ -70,7 +70,7 @@ def tally(
     return result
 
 
-def _shortcut(
+def shortcut(
     connection: Connection, point: ColumnElement[Any], about_rows: int, tracts: str
 ) -> tuple[list[str], ColumnElement[int]]:
     """Return the GEOIDs, and SQL that settles most points' index among them, if that pays."""
