@@ -82,7 +82,7 @@ def field_conditions(
     connection: Connection, table: Table, dataset: str, allowed: dict[str, list[str]]
 ) -> list[ColumnElement[bool]]:
     """Return a condition for each field. An empty value picks the rows that have none."""
-    picked = []
+    picked: list[ColumnElement[bool]] = []
     own = table.c.dataset == dataset
     for field, values in allowed.items():
         text = func.coalesce(_field(connection, table, dataset, field), "")

@@ -48,7 +48,7 @@ def remake_dependents(connection: Connection, tracts: str, changed: Collection[s
     for name in order:
         if not {*changed, *again}.isdisjoint(sources.get(name, ())):
             kind = DeriveOptions if stored[name].origin == "derived" else AggregateOptions
-            keys = {field.name for field in fields(kind)}  # type: ignore[arg-type]
+            keys = {field.name for field in fields(kind)}
             definition = {
                 key: value for key, value in stored[name].definition.items() if key in keys
             }

@@ -114,7 +114,8 @@ def _premises(connection: Connection, options: AggregateOptions) -> Selection:
     if not any(classes.values()):
         raise InputError(f"No outlet of {name!r} was active in that period.")
     wanted = events.alternatives(options.where)
-    picked, notes = [], []
+    picked: list[ColumnElement[bool]] = []
+    notes = []
     if classed := wanted.pop("class", None):
         events.check_values(name, "class", classed, present=[key for key in classes if key])
         picked.append(premises.c["class"].in_(classed))

@@ -54,12 +54,12 @@ def tally(
     held = select(spots, _holder(spots.c.geom, tracts).label("holder")).offset(0).subquery()
     stray = held.c.holder.is_(None) & (held.c.settled == UNSETTLED)
     nearest = case((stray, _nearest(held.c.geom, tracts, snap_m))).label("nearest")
-    placed = select(held.c["settled", "holder", "weight"], nearest).offset(0).subquery()
+    placed = select(*held.c["settled", "holder", "weight"], nearest).offset(0).subquery()
     keys = placed.c["settled", "holder", "nearest"]
 
     result = Tally()
     for index, holder, near, total in connection.execute(
-        select(keys, func.sum(placed.c.weight)).group_by(*keys)
+        select(*keys, func.sum(placed.c.weight)).group_by(*keys)
     ):
         geoid = holder or near if index == UNSETTLED else geoids[index]
         if geoid is None:

@@ -243,7 +243,30 @@ def test_no_rows_give_no_rows(town):
 
 @given(
     st.lists(
-        st.sampled_from([*"100 3200 XX BLOCK OF K V ST NE N & , # - 1/2 STE 20001 DC".split()])
+        st.sampled_from(
+            [
+                *[
+                    "100",
+                    "3200",
+                    "XX",
+                    "BLOCK",
+                    "OF",
+                    "K",
+                    "V",
+                    "ST",
+                    "NE",
+                    "N",
+                    "&",
+                    ",",
+                    "#",
+                    "-",
+                    "1/2",
+                    "STE",
+                    "20001",
+                    "DC",
+                ]
+            ]
+        )
         | st.text(max_size=4),
         max_size=9,
     )
