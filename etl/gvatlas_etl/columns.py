@@ -1,0 +1,191 @@
+r"""Finding which column holds which field, by the header spellings in `spellings/*.toml`.
+
+A spellings file has a table for each field, and an earlier field has first claim on a column:
+
+    [key]
+    headers = ["(incident|case)(id|no)", "id", "objectid"]   # patterns, best first
+    values = '\d'                                             # optional: what most cells contain
+    any = true                                               # optional: equal candidates may differ
+
+A pattern must match the whole header, once that is reduced to lower-case letters and digits.
+"""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from gvatlas.errors import InputError
+from gvatlas_etl.reading.source import SAMPLE_ROWS, Source
+from gvatlas_etl.values import cell
+
+SPELLINGS = Path(__file__).parent / "spellings"
+
+
+def squeeze(header: str) -> str:
+    """Reduce a header to lower-case letters and digits: `Lat (100)` is `lat`, `Case #` `caseno`."""
+    text = unicodedata.normalize("NFKD", header).lower()
+    text = re.sub(r"(?<=\S)\s*[(\[].*[)\]]\s*$", "", text)
+    return re.sub(r"[^a-z0-9]", "", text.replace("#", "no"))
+
+
+def find_header(source: Source, wanted: str) -> str | None:
+    """Return the header that a user means by some text: as written, loosely or by position."""
+    wanted = " ".join(wanted.split())
+    for same in (str, str.casefold, squeeze):
+        found = [header for header in source.headers if same(header) == same(wanted) != ""]
+        if len(found) == 1:
+            return found[0]
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(source.headers):
+        return source.headers[int(wanted) - 1]
+    return None
+
+
+def listed(names: Sequence[str], most: int = 30) -> str:
+    """Return names for a message, with a count in place of those past the first few."""
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(name[:60] for name in names[:most]) + more
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The header that holds each field of one source. `field in columns` says if there is one."""
+
+    source: Source
+    headers: Mapping[str, str]
+    ranks: Mapping[str, int]
+    """For each field, which of its patterns matched, from 0; -1 where the user chose."""
+
+    def __contains__(self, field: str) -> bool:
+        return field in self.headers
+
+    def chosen(self, field: str) -> bool:
+        """Return whether the user named the field's column."""
+        return self.ranks.get(field) == -1
+
+    def text(self, field: str) -> pl.Expr:
+        """Return a field's trimmed text, with null where it is missing or has no column."""
+        text = (
+            cell(self.headers[field])
+            if field in self
+            else pl.repeat(None, pl.len(), dtype=pl.String)
+        )
+        return text.alias(field)
+
+    def values(self, field: str, batch: pl.DataFrame | None = None) -> pl.Series:
+        """Return a field's text in a batch, or in the source's first rows."""
+        return (self.source.sample if batch is None else batch).select(self.text(field)).to_series()
+
+    def without(self, *fields: str) -> "Columns":
+        """Return the mapping with some fields left unread."""
+        headers = {field: header for field, header in self.headers.items() if field not in fields}
+        return Columns(self.source, headers, {field: self.ranks[field] for field in headers})
+
+    def lacking(self, what: str, field: str) -> InputError:
+        """Return the error for a source that has no column for something that it needs."""
+        source = self.source
+        if not source.headed:
+            return InputError(
+                f"{source.name} has no header row. Name its columns by position, counting from 1, "
+                f"as in --column {field}=3."
+            )
+        return InputError(
+            f"{source.name} has no column for {what}. Name one with --column {field}=HEADER. "
+            f"Its headers are: {listed(source.headers)}."
+        )
+
+
+@dataclass(frozen=True)
+class _Field:
+    headers: Sequence[str] = ()
+    values: str | None = None
+    any: bool = False
+
+    def rank(self, squeezed: str) -> int | None:
+        matches = (re.fullmatch(pattern, squeezed, re.VERBOSE) for pattern in self.headers)
+        return next((rank for rank, match in enumerate(matches) if match), None)
+
+
+@dataclass(frozen=True)
+class Spellings:
+    """The fields of a kind, with the columns that the user chose for some of them."""
+
+    fields: Mapping[str, _Field]
+    choices: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, files: Iterable[Path], choices: Iterable[str] = ()) -> "Spellings":
+        """Read spellings files. Each choice is FIELD=HEADER; `FIELD=` leaves a field unread."""
+        fields = {
+            name: _Field(**entry)
+            for path in files
+            for name, entry in tomllib.loads(path.read_text(encoding="utf-8")).items()
+        }
+        chosen = {}
+        for choice in choices:
+            name, equals, header = choice.partition("=")
+            name = re.sub(r"[ -]", "_", name.strip().lower())
+            if name not in fields:  # a field can also go by any of its headers
+                name = next((k for k, f in fields.items() if f.rank(squeeze(name)) is not None), "")
+            if not equals or not name:
+                raise InputError(
+                    f"--column takes FIELD=HEADER, not {choice!r}. "
+                    f"The fields are: {', '.join(fields)}."
+                )
+            chosen[name] = header.strip()
+        return cls(fields, chosen)
+
+    def recognize(self, text: str) -> bool:
+        """Return whether a cell reads as one of these fields' headers."""
+        squeezed = squeeze(text[:200])
+        if squeezed.isdecimal() or not squeezed:
+            return False
+        named = squeezed in map(squeeze, self.choices.values())
+        return named or any(field.rank(squeezed) is not None for field in self.fields.values())
+
+    def map(self, source: Source) -> Columns:
+        """Find each field's column. Equally good candidates whose values differ are refused."""
+        headers, ranks = {}, {}
+        for name, wanted in self.choices.items():
+            if not wanted:
+                continue
+            if (header := find_header(source, wanted)) is None:
+                raise InputError(
+                    f"{source.name} has no column {wanted!r}. "
+                    f"Its headers are: {listed(source.headers)}."
+                )
+            headers[name], ranks[name] = header, -1
+        squeezed = {header: squeeze(header) for header in source.headers}
+        for name, spec in self.fields.items():
+            free = {h: text for h, text in squeezed.items() if h not in headers.values()}
+            if name not in self.choices and (best := _best(source, name, spec, free)):
+                ranks[name], headers[name] = best
+        return Columns(source, headers, ranks)
+
+
+def _best(
+    source: Source, name: str, spec: _Field, free: Mapping[str, str]
+) -> tuple[int, str] | None:
+    candidates = []
+    whole_file = source.sample.height < SAMPLE_ROWS // 2
+    for header, squeezed in free.items():
+        if (rank := spec.rank(squeezed)) is None:
+            continue
+        values = source.sample.select(cell(header)).to_series()
+        filled = values.drop_nulls()
+        if not spec.values or 2 * filled.str.contains(spec.values).sum() >= len(filled):
+            candidates.append(((filled.is_empty() and whole_file, rank), header, values))
+    if not candidates:
+        return None
+    standing, header, values = min(candidates, key=lambda candidate: candidate[0])
+    for other_standing, other, other_values in candidates:
+        if other_standing == standing and not spec.any and not values.equals(other_values):
+            raise InputError(
+                f"In {source.name}, both {header!r} and {other!r} could be the {name}, and they "
+                f"differ. Choose one, as in --column {name}={header!r}."
+            )
+    return standing[1], header

@@ -1,0 +1,217 @@
+"""Reading dates and times of day from text. Each distinct spelling is parsed once."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from functools import cache
+
+import polars as pl
+
+from gvatlas.errors import InputError
+from gvatlas_etl.columns import Columns
+from gvatlas_etl.job import Job
+
+DAY = 86_400
+
+_WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +")
+_YEAR_FIRST = re.compile(r"(\d{4})([-/. ]?)(\d{1,2})\2(\d{1,2})(\.0)?", re.ASCII)
+_YEAR_LAST = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2(\d{4}|\d\d)", re.ASCII)
+_NAMED_MONTH = ("%b %d %Y", "%d %b %Y", "%Y %b %d", "%d %b %y", "%b %d %y")
+_CLOCK_START = r"(?i)([\sT,@_]| at )+\d{1,2}(:\d|\s*[ap]\.?m)|T\d{4}|[:\s]\d\d:\d\d"
+_CLOCK = (
+    r"(?i)^(?:[\sT,@_:]|at )*(?<hour>\d{1,2})"
+    r"(?:[:.h]?(?<minute>\d\d)(?:[:.]?(?<second>\d\d(?:[.,]\d+)?))?)?"
+    r"\s*(?:(?<half>[ap])\.?m?\.?)?\s*(?<rest>.*)$"
+)
+_OFFSET = r"(?i)^(?:UTC|GMT)?\s*(?<sign>[-+−])(?<hours>\d\d?)(?::?(?<minutes>\d\d))?$"
+_RANGE_END = r"(?i)^(?:-|–|to)\s*(\d.*)$"
+_ZONE_HOURS = {
+    **{"Z": 0, "UTC": 0, "GMT": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7},
+    **{"MDT": -6, "PST": -8, "PDT": -7, "AKST": -9, "AKDT": -8, "HST": -10},
+}
+
+
+@cache
+def parse_date(text: str, day_first: bool = False) -> date | None:
+    """Return the date that some text spells, or None."""
+    text = _WEEKDAY.sub("", text.lower().strip(" ,"))
+    with suppress(ValueError):
+        if (match := _YEAR_FIRST.fullmatch(text)) and (match[2] or len(match[3] + match[4]) == 4):
+            return date(int(match[1]), int(match[3]), int(match[4]))
+        if match := _YEAR_LAST.fullmatch(text):
+            month, day = (match[3], match[1]) if day_first else (match[1], match[3])
+            return date(_full_year(int(match[4])), int(month), int(day))
+    parts = re.findall(r"[a-z]+|\d+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text))
+    for form in _NAMED_MONTH:
+        with suppress(ValueError):
+            day_named = datetime.strptime(
+                " ".join(p[:3] if p.isalpha() else p for p in parts), form
+            )
+            year = _full_year(day_named.year % 100) if "%y" in form else day_named.year
+            return day_named.date().replace(year=year)
+    return None
+
+
+def split(text: pl.Series) -> pl.DataFrame:
+    """Split moments into the text of their `day` and of their `clock`, which may be null."""
+    text = _from_numbers(text)
+    at = text.str.find(_CLOCK_START)
+    day = pl.when(at.is_null()).then(text).otherwise(text.str.head(at))
+    return pl.select(day=day, clock=text.str.slice(at))
+
+
+def parse_clocks(text: pl.Series, *, alone: bool = False) -> pl.DataFrame:
+    """Return `seconds` since midnight, the `unit` printed, and the UTC `offset` in seconds.
+
+    A range gives its start, and its length as the unit. In a column that holds times `alone`,
+    `03:00-04:00` is a range; after a date, it is a time with an offset.
+    """
+    distinct = text.unique().drop_nulls()
+    start = _clock_parts(distinct)
+    end = _clock_parts(start["rest"].str.extract(_RANGE_END))
+    rest, half = pl.col("rest"), pl.col("half")
+    is_range = end["seconds"].is_not_null() & (
+        end["half"].is_not_null()
+        | start["rest"].str.contains(r"(?i)^(- |–|to)|:59$")
+        | (start["unit"] > 1) & alone
+    )
+    # In "3-4PM" the start is in the end's half of the day, and in "11-1PM" it is not.
+    later = pl.col("seconds") + DAY // 2
+    borrows = is_range & half.is_null() & end["half"].is_not_null() & (later < end["seconds"])
+    seconds = pl.when(borrows).then(later).otherwise("seconds")
+    length = ((end["seconds"] - seconds - 1) % DAY + 1) / 60
+    parts = rest.str.extract_groups(_OFFSET).struct
+    offset = pl.coalesce(
+        rest.str.to_uppercase().replace_strict(_ZONE_HOURS, default=None) * 3600,
+        (parts["hours"].cast(pl.Int64) * 60 + parts["minutes"].cast(pl.Int64).fill_null(0))
+        * pl.when(parts["sign"] == "+").then(60).otherwise(-60),
+    )
+    known = start.select(
+        text=distinct,
+        seconds=pl.when(is_range | (rest == "") | (offset.abs() <= 14 * 3600)).then(seconds),
+        unit=pl.when(is_range).then((length / 5).ceil() * 300).otherwise("unit").cast(pl.Int32),
+        offset=pl.when(~is_range.fill_null(False)).then(offset),
+    )
+    return text.to_frame("text").join(known, "text", "left", maintain_order="left").drop("text")
+
+
+@dataclass
+class DateReader:
+    """Reads the dates of one column, all in the same order of day and month."""
+
+    job: Job
+    columns: Columns
+    _field: str
+    _day_first: bool | None = None
+    _examples: dict[bool, str] = field(default_factory=dict)
+
+    def __call__(self, days: pl.Series) -> pl.Series:
+        """Return the dates of some text that has no time of day; null where there is none."""
+        distinct = days.unique().drop_nulls().sort()
+        if any(map(_YEAR_LAST.fullmatch, distinct)):
+            self._settle_order(distinct)
+        dates = [parse_date(text, bool(self._day_first)) for text in distinct]
+        known = pl.Series(dates, dtype=pl.Date)
+        return days.replace_strict(distinct, known, default=None, return_dtype=pl.Date).cast(
+            pl.Date
+        )
+
+    def _settle_order(self, distinct: pl.Series) -> None:
+        if given := self.job.options.date_order:
+            self._day_first = given == "day-first"
+            return
+        self._learn(distinct)
+        if self._day_first is not None:
+            return
+        source = self.columns.source
+        for batch in () if self._examples else source.batches():
+            self._learn(split(self.columns.values(self._field, batch))["day"].unique().drop_nulls())
+            if self._examples:
+                break
+        dotted = distinct.str.contains(r"^\d\d?\.").any()
+        self._day_first = next(iter(self._examples), dotted)
+        order = "day" if self._day_first else "month"
+        if not self._examples:
+            self.job.note(
+                f"Every date in {source.name} fits both day first and month first; they were read "
+                f"{order} first. --date-order changes that."
+            )
+        elif self._day_first:
+            self.job.note(f"The dates in {source.name} are day first.")
+
+    def _learn(self, distinct: pl.Series) -> None:
+        for text in distinct:
+            fits = [first for first in (False, True) if parse_date(text, first)]
+            if len(fits) == 1:
+                self._examples.setdefault(fits[0], text)
+        if len(self._examples) == 2:
+            raise InputError(
+                f"In {self.columns.source.name}, {self.columns.headers[self._field]!r} mixes "
+                f"month-first dates ({self._examples[False]}) with day-first ones "
+                f"({self._examples[True]}). "
+                "Correct the file, or give --date-order to reject the rows that do not fit it."
+            )
+
+
+def _full_year(year: int) -> int:
+    """Put a two-digit year in the century that ends fifteen years from now."""
+    latest = date.today().year + 15
+    return year if year > 99 else latest - (latest - year) % 100
+
+
+def _from_numbers(text: pl.Series) -> pl.Series:
+    """Spell out spreadsheet serial dates, Unix times and YYYYMMDDHHMM[SS]."""
+    number = text.cast(pl.Float64, strict=False)
+    if number.null_count() == len(text):
+        return text
+    value = pl.col("number")
+
+    def spelled(milliseconds: pl.Expr, form: str) -> pl.Expr:
+        moment = milliseconds.round().cast(pl.Int64, strict=False).cast(pl.Datetime("ms"))
+        return moment.dt.to_string(form)
+
+    def only(low: float, high: float) -> pl.Expr:
+        return pl.when(value.is_between(low, high)).then(value)
+
+    compact = r"^((?:19|20)\d{6})(\d{4}(?:\d\d)?)$"
+    return (
+        pl.DataFrame({"text": text, "number": number})
+        .select(
+            pl.coalesce(
+                pl.when(text.str.contains(compact)).then(text.str.replace(compact, "${1}T${2}")),
+                spelled(((only(1e4, 8e4) - 25_569) * DAY).round() * 1000, "%F %T"),
+                spelled(only(1e8, 4.2e9) * 1000, "%F %T%.3fZ"),
+                spelled(only(1e11, 4.2e12), "%F %T%.3fZ"),
+                "text",
+            )
+        )
+        .to_series()
+    )
+
+
+def _clock_parts(text: pl.Series) -> pl.DataFrame:
+    hour, minute = (pl.col(name).cast(pl.Int64, strict=False) for name in ("hour", "minute"))
+    second = pl.col("second").str.replace(",", ".").cast(pl.Float64, strict=False)
+    half = pl.col("half").str.to_lowercase()
+    # "13:00 PM" is redundant, but "13:00 AM" contradicts itself.
+    hours = pl.when(half.is_null()).then(hour).when(half == "p").then(hour % 12 + 12)
+    hours = hours.when(hour <= 12).then(hour % 12)
+    seconds = hours * 3600 + minute.fill_null(0) * 60 + second.fill_null(0)
+    valid = (
+        (hour <= 24) & (minute.fill_null(0) < 60) & (second.fill_null(0) < 61) & (seconds <= DAY)
+    )
+    return (
+        text.str.extract_groups(_CLOCK)
+        .struct.unnest()
+        .select(
+            "half",
+            "rest",
+            seconds=pl.when(valid).then(seconds),
+            unit=pl.when(second.is_not_null())
+            .then(1)
+            .when(minute.is_not_null())
+            .then(60)
+            .otherwise(3600),
+        )
+    )

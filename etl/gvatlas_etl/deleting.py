@@ -1,0 +1,153 @@
+"""Deleting a dataset or some of its rows, with all that was made from them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from sqlalchemy import ARRAY, ColumnElement, Connection, Text, any_, delete, func, literal, select
+
+from gvatlas.api.load import DeleteOptions, Deletion
+from gvatlas.database.connection import session
+from gvatlas.errors import InputError
+from gvatlas.events import find_dataset
+from gvatlas.tables import core, results
+from gvatlas_etl.columns import Spellings
+from gvatlas_etl.geoids import clean_keys, match_keys
+from gvatlas_etl.job import Kind
+from gvatlas_etl.kinds import KINDS, find_kind
+from gvatlas_etl.kinds.tracts import remove_orphans
+from gvatlas_etl.measures import lock_dataset, remove_measures
+from gvatlas_etl.reading import open_sources
+from gvatlas_etl.storing import drop_partition
+from gvatlas_etl.values import cell
+
+
+def run(options: DeleteOptions) -> Deletion:
+    """Delete in one transaction. A dry run does all the same, and then rolls back."""
+    name = options.dataset
+    with session() as connection:
+        lock_dataset(connection, name)
+        kind = find_kind(find_dataset(connection, name, *KINDS).kind)
+        unknown: list[str] = []
+        if options.keys:
+            rows, unknown = _delete_keys(connection, name, kind, _read_keys(options.keys, kind))
+        else:
+            counts = [
+                connection.execute(delete(table).filter_by(dataset=name)).rowcount
+                for table in kind.tables[::-1]
+            ]
+            rows = counts[-1]
+            connection.execute(delete(core.dataset).filter_by(dataset=name))
+        measures, runs = [], []
+        if rows or not options.keys:
+            measures = dependent_measures(connection, name)
+            runs = _delete_runs(connection, name, measures)
+        for tracts, measure in measures:
+            remove_measures(connection, tracts, [measure])
+        if not options.dry_run:
+            connection.commit()
+            drop_partition(connection, kind.tables[0], name)
+            connection.commit()
+    return Deletion(name, rows, measures, runs, unknown)
+
+
+def dependent_measures(connection: Connection, dataset: str) -> list[tuple[str, str]]:
+    """Return the dataset and name of each measure made from a dataset, however indirectly."""
+    measure = core.measure.c
+    made = connection.execute(select(core.measure).where(measure.origin != "loaded")).all()
+    found = {
+        (m.dataset, m.measure)
+        for m in made
+        if dataset in m.source_datasets and m.dataset != dataset
+    }
+    while more := {
+        (m.dataset, m.measure)
+        for m in made
+        if (m.dataset, m.measure) not in found
+        and any((m.dataset, source) in found for source in m.source_measures)
+    }:
+        found |= more
+    return sorted(found)
+
+
+def _read_keys(path: Path, kind: Kind) -> pl.Series:
+    """Read a list of keys, which can have a header, or the key column of a table."""
+    spellings = Spellings.read(kind.spellings)
+    field = "geoid" if kind.key == "geoid" else "key"
+    keys = []
+    with open_sources([path], spellings.recognize) as sources:
+        for source in sources:
+            header, *others = source.headers
+            if others:
+                columns = spellings.map(source)
+                if field not in columns:
+                    raise InputError(
+                        f"{source.name} has several columns, and none is headed {field}."
+                    )
+                header = columns.headers[field]
+            elif source.headed and not spellings.recognize(header):
+                keys.append(pl.Series([header]))
+            keys.append(source.read().select(clean_keys(cell(header))).to_series())
+    return pl.concat(keys).drop_nulls().unique(maintain_order=True)
+
+
+def _delete_keys(
+    connection: Connection, name: str, kind: Kind, keys: pl.Series
+) -> tuple[int, list[str]]:
+    """Delete rows by key. Return their number, and the keys that named none."""
+    table = kind.tables[0]
+    if kind.key not in table.c:
+        raise InputError(f"The rows of {name!r} have no keys. Load it again with --replace.")
+    key = table.c[kind.key]
+    if table is core.tract:
+        stored = pl.Series(
+            connection.scalars(select(key).filter_by(dataset=name)).all(), dtype=pl.String
+        )
+        keys = match_keys(keys, stored).fill_null(keys)
+    # Records that share a publisher's key are stored as KEY~CONTENT.
+    named = _among(key, keys.to_list()) | _among(func.split_part(key, "~", 1), keys.to_list())
+    gone = connection.scalars(
+        delete(table).where(table.c.dataset == name, named).returning(key)
+    ).all()
+    if table is core.tract:
+        remove_orphans(connection, name)
+    # A copy of a withdrawn record may also be among the rejected rows.
+    if "content" in kind.rejections.c:
+        cells = func.jsonb_each_text(kind.rejections.c.content).table_valued("value")
+        holds_key = select(cells).where(_among(func.trim(cells.c.value), keys.to_list())).exists()
+        loads = select(core.load.c.load_id).filter_by(dataset=name)
+        emptied = kind.rejections.update().values(content={})
+        connection.execute(emptied.where(kind.rejections.c.load_id.in_(loads), holds_key))
+    found = {*gone, *(stored.partition("~")[0] for stored in gone)}
+    return len(gone), [key for key in keys if key not in found]
+
+
+def _delete_runs(
+    connection: Connection, dataset: str, measures: Sequence[tuple[str, str]]
+) -> list[int]:
+    """Delete the runs that read a dataset, or that name one of some measures in their options."""
+    run = results.run.c
+    doomed = []
+    for row in connection.execute(select(run.run_id, run.datasets, run.options)):
+        named = {*_words(row.options)}
+        if dataset in row.datasets or any(
+            t in row.datasets and name in named for t, name in measures
+        ):
+            doomed.append(row.run_id)
+    connection.execute(delete(results.run).where(run.run_id.in_(doomed)))
+    return sorted(doomed)
+
+
+def _words(value: Any) -> Iterator[str]:
+    """Yield each text in some JSON, whole and as the parts of NAME=A,B."""
+    if isinstance(value, str):
+        yield from (value, *map(str.strip, re.split("[=,]", value)))
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _words(item)
+
+
+def _among(text: ColumnElement[Any], values: list[str]) -> ColumnElement[bool]:
+    return text == any_(literal(values, ARRAY(Text)))

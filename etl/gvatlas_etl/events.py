@@ -1,0 +1,198 @@
+"""Loading events, which shots and crimes both are: rows with a time and a place."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+import sqlalchemy as sa
+from sqlalchemy import Table, TableClause, func, select
+
+from gvatlas.errors import InputError
+from gvatlas_etl import storing, times, zones
+from gvatlas_etl.columns import SPELLINGS, Columns
+from gvatlas_etl.dates import DAY
+from gvatlas_etl.identity import Identity
+from gvatlas_etl.job import REASON, Job, Kind
+from gvatlas_etl.places import PLACE_FIELDS, PLACE_OPTIONS, PLACE_SPELLINGS
+from gvatlas_etl.points import Parser, lasting_values, near_rows, read_points, table_rows
+from gvatlas_etl.spool import Spool
+from gvatlas_etl.values import boolean, numbers
+
+# Reads a kind's own columns from a batch, with `REASON` if it can find a row unfit.
+Details = Callable[[Columns, pl.DataFrame], pl.DataFrame]
+
+_victims = pl.col("victim_count")
+# A count of victims can be one on each victim's row, or the total on all of them.
+_MERGED = {
+    "victim_count": pl.when(_victims.count() > 0).then(
+        pl.max_horizontal(_victims.max(), (_victims > 0).sum())
+    ),
+    "fatal": pl.col("fatal").max(),
+}
+_STRAY_SHARE = 0.1
+
+
+def event_kind(
+    table: Table, details: Callable[[Job], Details], identity: Identity, *options: str
+) -> Kind:
+    """Declare a kind of event, whose own spellings are in a file named after its table."""
+    identity = replace(identity, merged={**_MERGED, **identity.merged})
+    return Kind(
+        tables=[table],
+        spellings=[SPELLINGS / "events.toml", *PLACE_SPELLINGS, SPELLINGS / f"{table.name}s.toml"],
+        load=lambda job: _load(job, table, details(job), identity),
+        needs=[("time", "date", "day"), PLACE_FIELDS],
+        options=[*PLACE_OPTIONS, "timezone", "date_order", "replace_period", *options],
+    )
+
+
+def counts(text: pl.Series) -> pl.Series:
+    """Return whole numbers from 0 up, and null for any other text."""
+    number = pl.lit(numbers(text))
+    valid = (number == number.floor()) & number.is_between(0, 10**6)
+    return pl.select(pl.when(valid).then(number).cast(pl.Int32)).to_series()
+
+
+def _load(job: Job, table: Table, details: Details, identity: Identity) -> None:
+    readers: list[times.TimeReader] = []
+
+    def prepare(columns: Columns) -> tuple[Columns, Parser]:
+        readers.append(reader := times.TimeReader(job, columns))
+
+        def parse(batch: pl.DataFrame) -> pl.DataFrame:
+            own = details(columns, batch)
+            rows = reader(batch).hstack(_victim_columns(job, columns, batch)).hstack(own)
+            reasons = [*times.REASONS, *([pl.col(REASON)] if REASON in own.columns else [])]
+            return rows.with_columns(pl.coalesce(reasons).alias(REASON)).drop("undated")
+
+        return reader.columns, parse
+
+    written, area = read_points(job, prepare)
+    local = zones.Zones(job, area)
+    dates_only = _sources_of_dates(written)
+
+    def timed() -> Iterator[pl.DataFrame]:
+        for rows in near_rows(job, written, area):
+            source = rows["source"][0]
+            if source in dates_only:
+                rows = rows.with_columns(offset=pl.lit(None, pl.Int64), unit=pl.lit(DAY, pl.Int32))
+            rows = identity.with_content_keys(local.place_in_time(rows, readers[source]))
+            yield rows.drop("written", "offset", "witness_day", "witness_seconds", "cell")
+
+    spool = Spool(timed(), job.scratch)
+    job.refuse_if_unreadable(*job.reasons())
+    months = zones.precisions(job, spool)
+    days = _rows_by_day(spool)
+    job.note(f"The events are dated from {days['day'][0]} to {days['day'][-1]}.")
+    records = (zones.with_precision(rows, months) for rows in identity.records(job, spool))
+    if job.partition:
+        storing.fill_partition(job, table, table_rows(table, records))
+    else:
+        _merge(job, table, storing.stage(job, table, table_rows(table, records)), identity, days)
+    if job.duplicate:
+        job.note("A duplicate repeats the key, time and place of another row, as victims' rows do.")
+
+
+def _victim_columns(job: Job, columns: Columns, batch: pl.DataFrame) -> pl.DataFrame:
+    def count(field: str) -> pl.Expr:
+        return (
+            pl.lit(counts(columns.values(field, batch)))
+            if field in columns
+            else pl.lit(None, pl.Int32)
+        )
+
+    victims = pl.lit(1 if "victim" in columns or "fatal" in columns else None, pl.Int32)
+    if "victims" in columns:
+        victims = count("victims")
+    elif "injured" in columns and "killed" in columns:
+        victims = count("killed") + count("injured")
+    fatal = count("killed") > 0
+    if "fatal" in columns:
+        fatal = boolean(columns.text("fatal"))
+        unknown = batch.select(pl.when(fatal.is_null()).then(columns.text("fatal"))).to_series()
+        job.tally("Values of fatal that are neither yes nor no, stored as null", unknown)
+    return batch.with_columns(victim_count=victims, fatal=fatal).select("victim_count", "fatal")
+
+
+def _sources_of_dates(batches: Iterable[pl.DataFrame]) -> set[int]:
+    """Return the sources whose every time is midnight as written, whatever offset it claims."""
+    midnight = pl.col("written").dt.epoch("us") % (DAY * 10**6) == 0
+    tallies = pl.concat(
+        rows.group_by("source").agg(rows=pl.len(), dates=midnight.sum()) for rows in batches
+    )
+    totals = tallies.group_by("source").sum()
+    return set(totals.filter(pl.col("rows") == pl.col("dates"), pl.col("rows") > 1)["source"])
+
+
+def _rows_by_day(batches: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    day = pl.col("local_time").dt.date()
+    tallies = pl.concat(rows.group_by(day=day).agg(rows=pl.len()) for rows in batches)
+    return tallies.group_by("day").sum().sort("day")
+
+
+def _merge(
+    job: Job, table: Table, staged: TableClause, identity: Identity, days: pl.DataFrame
+) -> None:
+    identity.adopt_stored_keys(job, table, staged)
+    mirror: storing.Condition | None = None
+    if job.options.replace:
+        mirror = sa.true()
+    else:
+        _refuse_reused_keys(job, table, staged)
+    if job.options.replace_period:
+        first, last = _period(job, table, staged, days)
+        job.note(f"The period replaced is {first} to {last}.")
+        mirror = (table.c.local_time >= first) & (table.c.local_time < last + timedelta(days=1))
+    updates = lasting_values(table, staged)
+    # A few rows cannot show how finely their file was recorded as well as the whole file did.
+    same_time = table.c.occurred_at == staged.c.occurred_at
+    old, new = table.c.time_precision_seconds, staged.c.time_precision_seconds
+    updates["time_precision_seconds"] = sa.case((same_time, func.least(old, new)), else_=new)
+    storing.merge(job, table, staged, ["source_key"], mirror=mirror, updates=updates)
+
+
+def _refuse_reused_keys(job: Job, table: Table, staged: TableClause) -> None:
+    """Refuse keys that only number a file's rows, which would overwrite other events."""
+    old, new = table.c, staged.c
+    later = func.abs(sa.extract("epoch", old.occurred_at - new.occurred_at)) > DAY
+    moved = later & (old.geom.is_distinct_from(new.geom) | (old.address != new.address))
+    query = select(func.count(), func.count().filter(moved))
+    matched, strangers = job.connection.execute(
+        query.where(old.dataset == job.dataset, old.source_key == new.source_key)
+    ).one()
+    if strangers > max(1, matched / 2):
+        raise InputError(
+            f"{strangers:,} of the {matched:,} keys that the dataset {job.dataset!r} already has "
+            "belong there to events at another time and place, so the keys seem to start again in "
+            "each file. Give --column key= to identify rows by their content, or --replace."
+        )
+
+
+def _period(job: Job, table: Table, staged: TableClause, days: pl.DataFrame) -> tuple[date, date]:
+    """Return the dates that the files span, less any stragglers at either end.
+
+    A month's file holds a few late reports of earlier crimes, and does not replace their months.
+    So the span is the one that most favours rows in the files over stored rows missing from them,
+    leaving out at most a tenth of the rows at each end, or those a year or more from the rest.
+    """
+    day = sa.cast(table.c.local_time, sa.Date)
+    missing = ~sa.exists().where(staged.c.source_key == table.c.source_key)
+    query = select(day, func.count()).where(table.c.dataset == job.dataset, missing).group_by(day)
+    lost = job.connection.execute(query.order_by(day)).all()
+    lost_days = np.array([row[0] for row in lost], "datetime64[D]")
+    lost_before = np.cumsum([0, *(row[1] for row in lost)])
+    dates, rows = days["day"].to_numpy(), days["rows"].to_numpy().astype(int)
+    through, total = np.cumsum(rows), rows.sum()
+    gaps = np.diff(dates) >= np.timedelta64(365, "D")
+
+    def best(outside: np.ndarray, spared: np.ndarray, after_gap: np.ndarray) -> np.ndarray:
+        allowed = (outside <= _STRAY_SHARE * total) | (after_gap & (2 * outside < total))
+        return np.where(allowed, spared - outside, -np.inf)
+
+    before = lost_before[np.searchsorted(lost_days, dates)]
+    after = lost_before[-1] - lost_before[np.searchsorted(lost_days, dates, "right")]
+    first = best(through - rows, before, np.r_[False, gaps]).argmax()
+    last = len(dates) - 1 - best(total - through, after, np.r_[gaps, False])[::-1].argmax()
+    return dates[first].item(), dates[last].item()

@@ -1,0 +1,151 @@
+"""Giving each row a `source_key` that the same row gets again in any later load.
+
+A row with a key keeps it. Rows that share a key and their time and place are one record. Rows that
+share only a key are told apart as KEY~CONTENT. A row with no key is ~CONTENT, and the second of
+two identical ones is ~CONTENT~2.
+"""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+import sqlalchemy as sa
+from sqlalchemy import Table, TableClause, func
+
+from gvatlas_etl.job import Job, reason
+from gvatlas_etl.storing import Condition
+from gvatlas_etl.values import words
+
+_BUCKET_ROWS = 1_000_000
+_MAX_KEY_BYTES = 500
+
+KEY_REASON = reason(pl.col("key").str.len_bytes() > _MAX_KEY_BYTES, "the key is too long")
+
+
+@dataclass(frozen=True)
+class Identity:
+    """What makes two rows of a kind the same, besides their key, time and place."""
+
+    distinguishing: Sequence[str] = ()
+    """Text columns in which rows of one key must agree to be one record."""
+
+    describing: Sequence[str] = ()
+    """Further text columns that are part of the content of a row with no key."""
+
+    merged: Mapping[str, pl.Expr] = field(default_factory=dict)
+    """How a record gets a column from its rows, where that is not their first value."""
+
+    def with_content_keys(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Add `keyed`, and make a `key` from the content of each row that has none."""
+        keyed = rows["key"].is_not_null()
+        if not keyed.all():
+            made = _content(rows, [*self.distinguishing, *self.describing])
+            rows = rows.with_columns(key=pl.coalesce("key", made))
+        return rows.with_columns(keyed=keyed)
+
+    def records(self, job: Job, batches: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+        """Yield one row for each record, with its `source_key`, and count the rest as duplicates.
+
+        Hashes find the few rows whose key might repeat, and only those are held together.
+        """
+        digest = pl.col("key").hash()
+        hashes = np.concatenate([rows.select(digest).to_series().to_numpy() for rows in batches])
+        hashes.sort()
+        repeats = hashes[1:][hashes[1:] == hashes[:-1]]
+        del hashes
+        repeated = digest.is_in(pl.Series(np.unique(repeats)).implode())
+        for rows in batches:
+            yield (rows.filter(~repeated) if len(repeats) else rows).with_columns(source_key="key")
+        buckets = -(-2 * len(repeats) // _BUCKET_ROWS)
+        for bucket in range(buckets):
+            rows = pl.concat(
+                rows.filter(digest % buckets == bucket).filter(repeated) for rows in batches
+            )
+            records = pl.concat(
+                [self._merge(job, rows.filter("keyed")), _number(rows.filter(~pl.col("keyed")))]
+            )
+            job.duplicate += rows.height - records.height
+            yield records
+
+    def adopt_stored_keys(
+        self, job: Job, table: Table, staged: TableClause, within: Sequence[Condition] = ()
+    ) -> None:
+        """Give a staged record the key that it was stored under.
+
+        That differs if its publisher's key was shared in one load and not in the other.
+        """
+        stored, new = table.c.source_key, staged.c.source_key
+        compared = [name for name in ("occurred_at", *self.distinguishing) if name in staged.c]
+        geocoded = sa.or_(
+            *(rows.c.match_type.is_not(None) | rows.c.geom.is_(None) for rows in (table, staged))
+        )
+        same = [
+            table.c.dataset == job.dataset,
+            *within,
+            func.split_part(stored, "~", 1) == func.split_part(new, "~", 1),
+            *(table.c[name].is_not_distinct_from(staged.c[name]) for name in compared),
+            sa.case(
+                (geocoded, table.c.address == staged.c.address), else_=table.c.geom == staged.c.geom
+            ),
+        ]
+        for shared, single in ((stored, new), (new, stored)):
+            one_shared = shared.like("_%~%"), ~shared.like("~%"), ~single.like("%~%")
+            job.connection.execute(
+                sa.update(staged).where(*same, *one_shared).values(source_key=stored)
+            )
+
+    def _merge(self, job: Job, rows: pl.DataFrame) -> pl.DataFrame:
+        """Merge the rows of each record in a file. Of two files that have it, the later wins."""
+        group = ["key", "content", "file"]
+        columns = [
+            self.merged.get(name, pl.col(name).first(ignore_nulls=True)).cast(dtype).alias(name)
+            for name, dtype in rows.schema.items()
+            if name not in group
+        ]
+        records = (
+            rows.with_columns(content=_content(rows, self.distinguishing))
+            .group_by(group, maintain_order=True)
+            .agg(columns)
+            .unique(["key", "content"], keep="last", maintain_order=True)
+        )
+        shared = pl.col("key").is_duplicated()
+        if count := records.select(shared.sum()).item():
+            job.note(f"{count:,} records share a key with one that differs; each was kept.")
+        source_key = pl.when(shared).then(pl.col("key") + pl.col("content")).otherwise("key")
+        return records.select(*rows.columns, source_key=source_key)
+
+
+def _number(rows: pl.DataFrame) -> pl.DataFrame:
+    occurrence = pl.int_range(1, pl.len() + 1).over("key", "file")
+    numbered = pl.when(occurrence > 1).then(pl.format("{}~{}", "key", occurrence)).otherwise("key")
+    return rows.with_columns(source_key=numbered).unique(
+        "source_key", keep="last", maintain_order=True
+    )
+
+
+def _content(rows: pl.DataFrame, texts: Sequence[str]) -> pl.Series:
+    """Return ~TIME_LON_LAT_DIGEST, from parsed values, so that a re-saved file gives the same.
+
+    The address stands in for coordinates that the file did not give.
+    """
+    given = pl.col("match_type").is_null() & pl.col("lon").is_not_null()
+    parts = [pl.when(~given).then("address"), *(pl.col(name).cast(pl.String) for name in texts)]
+    text = rows.select(
+        pl.concat_str((part.fill_null("") for part in parts), separator="\x1f")
+    ).to_series()
+    distinct = text.unique()
+    plain = pl.select(words(pl.lit(distinct.str.replace_all("\x1f", " 0 ")))).to_series()
+    digests = [hashlib.blake2b(value.encode(), digest_size=6).hexdigest() for value in plain]
+    numbers = [
+        pl.when(given).then(pl.col(axis) * 1e6).round().cast(pl.Int64) for axis in ("lon", "lat")
+    ]
+    if "occurred_at" in rows.columns:
+        numbers.insert(0, pl.col("occurred_at").dt.epoch("s"))
+    digest = pl.lit(
+        text.replace_strict(distinct, pl.Series(digests, dtype=pl.String), return_dtype=pl.String)
+    )
+    return rows.select(
+        "~" + pl.concat_str(*numbers, digest, separator="_", ignore_nulls=True)
+    ).to_series()

@@ -1,0 +1,205 @@
+"""The one loading path: read, map the columns, let the kind validate and store, and record it all.
+
+Everything happens in one transaction, so a load becomes visible whole or not at all.
+"""
+
+import re
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from itertools import groupby
+from pathlib import Path
+
+import polars as pl
+from pydantic import TypeAdapter
+from sqlalchemy import Connection, Table, insert, select
+
+from gvatlas.api.load import Load, LoadOptions
+from gvatlas.database.bulk import copy
+from gvatlas.database.connection import session
+from gvatlas.errors import InputError
+from gvatlas.events import find_dataset
+from gvatlas.tables import core
+from gvatlas_etl.columns import Columns, Spellings, squeeze
+from gvatlas_etl.job import REASON, Job, Kind, as_json
+from gvatlas_etl.kinds import find_kind
+from gvatlas_etl.measures import lock_dataset
+from gvatlas_etl.reading import ROW, Source, open_sources
+from gvatlas_etl.storing import create_partition
+from gvatlas_etl.values import column
+
+_COMMON_OPTIONS = {"kind", "files", "name", "column", "encoding", "layer", "replace", "dry_run"}
+_PERSONAL = re.compile(
+    r"(purchaser|buyer|transferee).*|(.*[^a]|)dob|.*(birthdate|dateofbirth|birthdt|birthday)"
+    r"|(gun|firearm|weapon|handgun)?serial(no|num|number|nbr)?"
+)
+
+
+def run(options: LoadOptions) -> Load:
+    """Load files into a dataset. A dry run does all the same, and then rolls back."""
+    kind = find_kind(options.kind)
+    _refuse_idle_options(options, kind)
+    spellings = Spellings.read(kind.spellings, options.column)
+    with (
+        open_sources(options.files, spellings.recognize, options.encoding) as sources,
+        tempfile.TemporaryDirectory(prefix="gvatlas-") as scratch,
+    ):
+        mapped, notes = _map(_pick_layers(sources, options.layer), spellings, kind)
+        if kind.tables[0].schema != "restricted":
+            _refuse_personal_columns(mapped, options.kind)
+        with session() as connection, _progress() as advance:
+            partition = _open_dataset(connection, options, kind)
+            job = Job(connection, options, mapped, Path(scratch), partition, advance, notes=notes)
+            kind.load(job)
+            job.refuse_if_unreadable(*job.reasons())
+            result = _record(job, kind.rejections)
+            if not options.dry_run:
+                connection.commit()
+    return result
+
+
+def _refuse_idle_options(options: LoadOptions, kind: Kind) -> None:
+    for option in fields(options):
+        value = getattr(options, option.name)
+        if value and option.name not in {*_COMMON_OPTIONS, *kind.options}:
+            raise InputError(f"--{option.name.replace('_', '-')} does not apply to {options.kind}.")
+
+
+def _pick_layers(sources: list[Source], layers: Sequence[str]) -> list[Source]:
+    named = {
+        layer: [s for s in sources if s.name.strip().lower().endswith(f":{layer.strip().lower()}")]
+        for layer in layers
+    }
+    for layer, found in named.items():
+        if not found:
+            names = ", ".join(source.name for source in sources)
+            raise InputError(f"There is no sheet or layer {layer!r}. There are: {names}.")
+    picked = {source.name for found in named.values() for source in found}
+    return [source for source in sources if source.name in picked or not layers]
+
+
+def _map(
+    sources: Sequence[Source], spellings: Spellings, kind: Kind
+) -> tuple[list[Columns], list[str]]:
+    """Map each source's columns. A sheet of notes beside the data is skipped, with a note."""
+    mapped, notes = [], []
+    for _, parts in groupby(sources, key=lambda source: source.path):
+        usable, faults = [], []
+        for source in parts:
+            try:
+                usable.append(_complete(spellings.map(source), kind))
+            except InputError as fault:
+                faults.append((source, fault))
+        known = {header for columns in usable for header in columns.source.headers}
+        for source, error in faults:
+            if not usable or 2 * len(known.intersection(source.headers)) > len(source.headers):
+                raise error
+            notes.append(f"Skipped {source.name}, which does not have the columns of this kind.")
+        mapped += usable
+    return mapped, notes
+
+
+def _complete(columns: Columns, kind: Kind) -> Columns:
+    for group in kind.needs:
+        if not any(f in columns or (f == "geometry" and columns.source.spatial) for f in group):
+            raise columns.lacking(
+                f"any of: {', '.join(group)}" if group[1:] else group[0], group[0]
+            )
+    return columns
+
+
+def _refuse_personal_columns(mapped: Sequence[Columns], kind: str) -> None:
+    for columns in mapped:
+        for header in columns.source.headers:
+            # Some states call a liquor licence's number its serial number.
+            licence = kind == "outlets" and columns.headers.get("key") == header
+            if _PERSONAL.fullmatch(squeeze(header)) and not (licence and "type" in columns):
+                raise InputError(
+                    f"{columns.source.name} has the column {header!r}. Purchasers, birth dates and "
+                    f"serial numbers must stay out of public tables such as {kind}. Load a copy "
+                    "without that column."
+                )
+
+
+def _open_dataset(connection: Connection, options: LoadOptions, kind: Kind) -> str | None:
+    """Lock the dataset, creating it if need be. Return its partition's name if that is new."""
+    lock_dataset(connection, options.name)
+    exists = connection.scalar(select(core.dataset.c.dataset).filter_by(dataset=options.name))
+    if exists or kind.into:
+        find_dataset(connection, options.name, kind.into or options.kind)
+        return None
+    partition = create_partition(connection, kind.tables[0], options.name)
+    connection.execute(insert(core.dataset).values(dataset=options.name, kind=options.kind))
+    return partition
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int], None]]:
+    """Show, on a terminal, a bar with the rows read so far."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TimeElapsedColumn
+
+    console = Console(stderr=True)
+    columns = "Loading", BarColumn(), "{task.completed:,} rows read", TimeElapsedColumn()
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda rows: bar.advance(task, rows)
+
+
+def _record(job: Job, rejections: Table) -> Load:
+    options, reasons, notes = job.options, job.reasons(), job.all_notes()
+    counts = {
+        "rows_read": job.read,
+        "rows_loaded": job.inserted + job.updated,
+        "rows_unchanged": job.unchanged,
+        "rows_duplicate": job.duplicate,
+        "rows_rejected": sum(reasons.values()),
+        "rows_updated": job.updated,
+        "rows_deleted": job.deleted,
+    }
+    row = insert(core.load).values(
+        dataset=job.dataset,
+        kind=options.kind,
+        files=[columns.source.name for columns in job.sources],
+        options=TypeAdapter(LoadOptions).dump_python(options, mode="json"),
+        notes=notes,
+        **counts,
+    )
+    load_id = job.connection.execute(row.returning(core.load.c.load_id)).scalar_one()
+    examples: dict[str, str] = {}
+    for source in (columns.source for columns in job.sources):
+        for rows in _rejected_rows(job, source, content="content" in rejections.c):
+            copy(job.connection, rejections, rows.with_columns(load_id=load_id))
+            for why, number in rows.group_by("reason").agg(pl.min("row_number")).rows():
+                examples.setdefault(why, f"row {number} of {source.name}")
+    return Load(
+        load_id=None if options.dry_run else load_id,
+        dataset=job.dataset,
+        kind=options.kind,
+        columns={columns.source.name: dict(columns.headers) for columns in job.sources},
+        rejections=reasons,
+        first_rejected=examples,
+        notes=notes,
+        **counts,
+    )
+
+
+def _rejected_rows(job: Job, source: Source, *, content: bool) -> Iterator[pl.DataFrame]:
+    """Yield a source's rejected rows. It is read again, so that no kind has to carry its cells."""
+    if source.name not in job.rejections:
+        return
+    rejected = pl.concat(job.rejections[source.name])
+    about = {"file": pl.lit(source.name), "row_number": pl.col(ROW), "reason": pl.col(REASON)}
+    if not content:
+        yield rejected.select(**about)
+        return
+    cells = as_json(*map(column, source.headers)) if source.headers else pl.lit("{}")
+    left = rejected.height
+    for batch in source.batches():
+        if (rows := batch.join(rejected, on=ROW)).height:
+            yield rows.select(**about, content=cells)
+        if not (left := left - rows.height):
+            return

@@ -1,0 +1,217 @@
+"""Where a source's rows are: coordinates, geocoded addresses, and points far astray."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+import shapely
+from sqlalchemy import func, select
+
+from gvatlas.errors import InputError
+from gvatlas.events import find_dataset
+from gvatlas.tables import core
+from gvatlas_etl.addresses import ADDRESS_SPELLINGS, address_columns, has_address
+from gvatlas_etl.columns import SPELLINGS, Columns
+from gvatlas_etl.geometry import find_crs, read_shapes, to_degrees
+from gvatlas_etl.job import Job, reason
+from gvatlas_etl.values import numbers
+
+PLACE_SPELLINGS = (SPELLINGS / "places.toml", ADDRESS_SPELLINGS)
+PLACE_FIELDS = ("lon", "x", "geometry", "address", "street")
+PLACE_OPTIONS = ("crs", "within", "geocode_with", "keep")
+
+CELL = "cell"
+CELLS_PER_DEGREE = 100
+FAR = "far outside the area of the other rows"
+OUTSIDE = "outside the area given with --within"
+
+_ADDRESS_FIELDS = ("number", "prefix", "street_type", "suffix", "cross_street", "city", "zip")
+_KM_PER_DEGREE = 111.2
+# Crimes on a border street are often placed just outside a city's own tracts.
+_WITHIN_DEGREES = 0.25 / _KM_PER_DEGREE
+_PAIR = r"(-?\d+\.\d+)\s*,\s*(-?\d+\.\d+)\)?$"
+
+_lon, _lat = pl.col("lon"), pl.col("lat")
+REASONS = (
+    reason(pl.col("garbled"), "the coordinates cannot be read"),
+    reason(_lon.is_null() & pl.col("address").is_null(), "no coordinates and no address"),
+    reason((_lon.abs() > 180) | (_lat.abs() > 90), f"{FAR}: not on Earth"),
+    reason((_lon.abs() < 1) & (_lat.abs() < 1), f"{FAR}: at or near 0, 0"),
+    reason(pl.col("outside"), OUTSIDE),
+)
+
+
+class Places:
+    """Finds the places of a load's rows."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._boundary = boundary(job)
+        if job.options.geocode_with:
+            find_dataset(job.connection, job.options.geocode_with, "streets")
+
+    def choose(self, columns: Columns) -> Columns:
+        """Keep one of the ways in which a source gives coordinates."""
+        for first, second in (("lon", "lat"), ("lat", "lon"), ("x", "y"), ("y", "x")):
+            if first in columns and second not in columns:
+                if columns.chosen(first) or (
+                    first in ("lon", "lat") and not columns.source.spatial
+                ):
+                    raise columns.lacking(
+                        f"the {second} that goes with {columns.headers[first]!r}", second
+                    )
+                columns = columns.without(first)
+        ways = [way for way in (("lon", "lat"), ("geometry",), ("x", "y")) if way[0] in columns]
+        crs = self._job.options.crs
+        if crs and "x" in columns and find_crs(crs).is_projected:
+            ways.reverse()
+        ways.sort(key=lambda way: columns.values(way[0]).is_null().all())
+        chosen = [way for way in ways if any(map(columns.chosen, way))]
+        way = next(iter(chosen or ([] if columns.source.spatial else ways)), ())
+        unread = {"lon", "lat", "x", "y", "geometry"} - set(way)
+        return columns.without(*unread, *(() if has_address(columns) else _ADDRESS_FIELDS))
+
+    def read(self, columns: Columns, batch: pl.DataFrame) -> pl.DataFrame:
+        """Return each row's `lon`, `lat`, `address`, match and `CELL`, and what `REASONS` reads."""
+        lon, lat, garbled = self._coordinates(columns, batch)
+        rows = pl.DataFrame({"lon": lon, "lat": lat, "garbled": garbled}).fill_nan(None)
+        placed = _lon.is_not_null() & _lat.is_not_null()
+        rows = rows.with_columns(
+            pl.when(placed).then(pl.col("lon", "lat")),
+            address=pl.lit(None, pl.String),
+            match_type=pl.lit(None, pl.String),
+            match_score=pl.lit(None, pl.Float64),
+        )
+        if has_address(columns):
+            addresses = batch.select(address_columns(columns))
+            rows = rows.with_columns(addresses["address"])
+            if self._job.options.geocode_with:
+                rows = self._geocode(rows, addresses)
+        outside = pl.lit(False)
+        if self._boundary is not None:
+            inside = shapely.intersects_xy(
+                self._boundary, rows["lon"].to_numpy(), rows["lat"].to_numpy()
+            )
+            outside = _lon.is_not_null() & ~pl.Series(inside)
+        east, north = (
+            (axis * CELLS_PER_DEGREE).round().cast(pl.Int32, strict=False) for axis in (_lon, _lat)
+        )
+        return rows.with_columns(outside=outside, cell=east * 2**16 + north)
+
+    def _coordinates(self, columns: Columns, batch: pl.DataFrame) -> tuple[Any, Any, Any]:
+        source, crs = columns.source, self._job.options.crs
+        garbled: Any = False
+        if "lon" in columns or "x" in columns:
+            degrees = "lon" in columns or crs is None
+            texts = [
+                columns.values(f, batch) for f in (("lon", "lat") if "lon" in columns else "xy")
+            ]
+            axes = [_degrees(t) if degrees else numbers(t, source.decimal_mark) for t in texts]
+            garbled = (texts[0].is_not_null() & axes[0].is_null()) | (
+                texts[1].is_not_null() & axes[1].is_null()
+            )
+            x, y = (axis.to_numpy() for axis in axes)
+            if "x" in columns:
+                crs = crs or source.crs
+        elif "geometry" in columns and columns.values("geometry").str.contains(_PAIR).any():
+            text = columns.values("geometry", batch)
+            y, x = (text.str.extract(_PAIR, group).cast(pl.Float64).to_numpy() for group in (1, 2))
+        elif "geometry" in columns or source.spatial:
+            shapes = read_shapes(columns, batch)
+            lone = shapely.get_num_coordinates(shapes) == 1
+            garbled = ~lone & (shapely.get_num_coordinates(shapes) > 0)
+            if garbled.all():
+                raise InputError(f"{source.name} holds {shapes[0].geom_type} shapes, not points.")
+            x, y = points = np.full((2, batch.height), np.nan)
+            points[:, lone] = shapely.get_coordinates(shapes[lone]).T
+            crs = crs or source.crs
+        else:
+            return np.full(batch.height, np.nan), np.full(batch.height, np.nan), False
+        lon, lat = to_degrees(self._job, source.name, x, y, crs)
+        # In a projected system, 0, 0 also stands for an unknown place.
+        unknown = (x == 0) & (y == 0)
+        return np.where(unknown, 0, lon), np.where(unknown, 0, lat), garbled
+
+    @cached_property
+    def _geocoder(self) -> Any:
+        from gvatlas_etl.geocoding import Geocoder
+
+        return Geocoder.from_dataset(self._job.connection, str(self._job.options.geocode_with))
+
+    def _geocode(self, rows: pl.DataFrame, addresses: pl.DataFrame) -> pl.DataFrame:
+        nowhere = _lon.is_null() | ((_lon == 0) & (_lat == 0))
+        wanted = rows.select(nowhere & pl.col("address").is_not_null()).to_series()
+        if not wanted.any():
+            return rows
+        found = self._geocoder.locate(addresses.filter(wanted))
+        self._job.tally("Addresses by how they matched", found["match_type"])
+        position = wanted.cum_sum().cast(pl.Int64).clip(1) - 1
+        return rows.with_columns(
+            pl.when(wanted)
+            .then(found[name].cast(rows.schema[name]).gather(position))
+            .otherwise(name)
+            .alias(name)
+            for name in ("lon", "lat", "match_type", "match_score")
+        )
+
+
+class Area:
+    """Where a load's points are, as counts in cells of about a kilometre.
+
+    A point is far astray if it lies beyond a wide gap from the rest, and is not part of a town's
+    worth of places there. The gap scales with the data, so a state's file keeps its small towns.
+    """
+
+    def __init__(self, batches: Iterable[pl.DataFrame]) -> None:
+        counts = pl.concat(rows.group_by(CELL).agg(rows=pl.len()) for rows in batches)
+        east = (pl.col(CELL) + 2**15) // 2**16
+        cells = counts.drop_nulls().group_by(CELL).sum()
+        cells = cells.with_columns(east=east, north=pl.col(CELL) - east * 2**16)
+        far = _astray(cells) if cells["rows"].sum() > 2 else pl.lit(False)
+        self.near = cells.filter(~far)
+        self.reason = reason(pl.col(CELL).is_in(cells.filter(far)[CELL].implode()), FAR)
+
+
+def boundary(job: Job) -> Any:
+    """Return the area that --within names, with a margin of about 250 m; None without it."""
+    if not (name := job.options.within):
+        return None
+    find_dataset(job.connection, name, "tracts")
+    shape = func.ST_AsBinary(func.ST_Buffer(func.ST_Union(core.tract.c.geom), _WITHIN_DEGREES))
+    binary = job.connection.scalar(select(shape).where(core.tract.c.dataset == name))
+    if binary is None:
+        raise InputError(f"The dataset {name!r} has no polygons, so it cannot serve for --within.")
+    area = shapely.from_wkb(bytes(binary))
+    shapely.prepare(area)
+    return area
+
+
+def _degrees(text: pl.Series) -> pl.Series:
+    """Read coordinates in which a lone comma is the decimal mark, and W or S is a minus sign."""
+    plain = text.cast(pl.Float64, strict=False)
+    if plain.null_count() == text.null_count():
+        return plain
+    text = text.str.replace(r"^([-−+]?\d+),(\d+\D*)$", "${1}.${2}")
+    text = text.str.replace(r"^([\d.]+)\s*°?\s*[WS]$", "-${1}").str.replace(r"\s*[NE]$", "")
+    return numbers(text)
+
+
+def _astray(cells: pl.DataFrame) -> pl.Expr:
+    rows = cells["rows"].to_numpy()
+    lon, lat = (np.radians(cells[axis].to_numpy() / CELLS_PER_DEGREE) for axis in ("east", "north"))
+    lon0, lat0 = (
+        np.quantile(axis, 0.5, weights=rows, method="inverted_cdf") for axis in (lon, lat)
+    )
+    cosine = np.sin(lat) * np.sin(lat0) + np.cos(lat) * np.cos(lat0) * np.cos(lon - lon0)
+    km = np.degrees(np.arccos(cosine.clip(-1, 1))) * _KM_PER_DEGREE
+    order = np.argsort(km)
+    ordered, majority = km[order], 2 * np.cumsum(rows[order]) > rows.sum()
+    gaps = np.flatnonzero((ordered[1:] > 2 * ordered[:-1] + 100) & majority[:-1])
+    distance = pl.lit(pl.Series(km))
+    town = (
+        pl.len().over(pl.col("east") // CELLS_PER_DEGREE, pl.col("north") // CELLS_PER_DEGREE) >= 8
+    )
+    reach = ordered[gaps[0]] if len(gaps) else np.inf
+    return (distance > reach) & (~town | (distance > 5000))

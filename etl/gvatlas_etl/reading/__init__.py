@@ -1,0 +1,156 @@
+"""Reading files of any format as tables of text. Nothing here knows a kind or the database."""
+
+import csv
+import glob
+import gzip
+import shutil
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from gvatlas.errors import InputError
+from gvatlas_etl.reading import typed
+from gvatlas_etl.reading.delimited import read_delimited
+from gvatlas_etl.reading.source import FAULT, GEOMETRY, ROW, Recognizer, Source
+
+__all__ = ["FAULT", "GEOMETRY", "ROW", "Source", "expand", "open_sources"]
+
+_WORKBOOKS = {".xls", ".xlsx", ".xlsm", ".xlsb", ".ods"}
+_VECTORS = {".shp", ".geojson", ".geojsonl", ".json", ".gpkg", ".fgb", ".gdb", ".kml", ".dbf"}
+_PARQUETS = {".parquet", ".geoparquet", ".pq"}
+_TABLES = {".csv", ".tsv", ".txt", ".gal", *_WORKBOOKS, *_VECTORS, *_PARQUETS}
+_SIDECARS = {".shx", ".dbf", ".prj", ".cpg", ".sbn", ".sbx", ".qix", ".xml"}
+_MAX_UNPACKED_BYTES = 50 * 10**9
+
+
+def expand(patterns: Iterable[str | Path]) -> list[Path]:
+    """Return the files that paths or globs name, once each, without shapefiles' other parts."""
+    paths: dict[Path, None] = {}
+    for pattern in (Path(pattern).expanduser() for pattern in patterns):
+        found = [pattern] if pattern.exists() else glob.glob(str(pattern), recursive=True)  # noqa: PTH207
+        if not found:
+            raise InputError(f"There is no file {pattern}.")
+        paths |= dict.fromkeys(Path(path).absolute() for path in sorted(map(str, found)))
+    shapefiles = {path.with_suffix("") for path in paths if path.suffix.lower() == ".shp"}
+    return [
+        path
+        for path in paths
+        if path.suffix.lower() not in _SIDECARS or path.with_suffix("") not in shapefiles
+    ]
+
+
+@contextmanager
+def open_sources(
+    patterns: Iterable[str | Path], recognize: Recognizer, encoding: str | None = None
+) -> Iterator[list[Source]]:
+    """Yield every table in some files: each sheet, layer and member of an archive.
+
+    `recognize` says whether a cell reads as a known header, which tells the header from a title.
+    """
+    paths = expand(patterns)
+    names = [path.name for path in paths]
+    with tempfile.TemporaryDirectory(prefix="gvatlas-") as scratch:
+        sources = []
+        for path in paths:
+            name = path.name if names.count(path.name) == 1 else str(path)
+            with _reading(name):
+                found = list(_open(path, name, recognize, encoding, Path(scratch)))
+            if not found:
+                raise InputError(f"{name} holds no table.")
+            sources += [_guarded(source, path) for source in found]
+        yield sources
+
+
+def _open(
+    path: Path, name: str, recognize: Recognizer, encoding: str | None, scratch: Path
+) -> Iterator[Source]:
+    suffix = path.suffix.lower()
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    if suffix == ".zip":
+        members = _unzip(path, name, folder)
+        for member in members:
+            inner = f"{name}:{member.relative_to(folder)}" if len(members) > 1 else name
+            yield from _open(member, inner, recognize, encoding, scratch)
+    elif suffix == ".gz":
+        yield from _open(_gunzip(path, name, folder), name, recognize, encoding, scratch)
+    elif suffix in _WORKBOOKS:
+        yield from typed.read_workbook(path, name, recognize)
+    elif suffix in _PARQUETS:
+        yield typed.read_parquet(path, name)
+    elif suffix in _VECTORS:
+        yield from typed.read_vector(path, name, encoding)
+    elif suffix == ".gal":
+        from gvatlas_etl.reading.gal import read_gal
+
+        yield read_gal(path, name)
+    elif path.is_dir():
+        raise InputError(f"{path} is a folder. Name its files, as in '{path}/*.csv'.")
+    else:
+        yield read_delimited(path, name, recognize, encoding, folder / "copy")
+
+
+def _unzip(path: Path, name: str, folder: Path) -> list[Path]:
+    with zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > _room(folder):
+            raise InputError(f"{name} unpacks to more than {_room(folder) / 1e9:.0f} GB.")
+        archive.extractall(folder)
+    members = [
+        member
+        for member in sorted(folder.rglob("*"))
+        if member.suffix.lower() in _TABLES and not member.name.startswith(".")
+    ]
+    # Beside other tables, a text file is a note about them.
+    return expand([member for member in members if member.suffix.lower() != ".txt"] or members)
+
+
+def _gunzip(path: Path, name: str, folder: Path) -> Path:
+    room = _room(folder)
+    with gzip.open(path) as packed, (folder / path.stem).open("wb") as unpacked:
+        while block := packed.read(2**24):
+            if (room := room - unpacked.write(block)) < 0:
+                raise InputError(f"{name} unpacks to more than {unpacked.tell() / 1e9:.0f} GB.")
+    return folder / path.stem
+
+
+def _room(folder: Path) -> float:
+    return min(_MAX_UNPACKED_BYTES, shutil.disk_usage(folder).free * 0.8)
+
+
+def _guarded(source: Source, path: Path) -> Source:
+    def batches() -> Iterator[pl.DataFrame]:
+        with _reading(source.name):
+            yield from source.batches()
+
+    return replace(source, path=path, batches=batches)
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    """Turn whatever a reading library raises into an error that names the file."""
+    try:
+        yield
+    except Exception as error:
+        library = type(error).__module__.partition(".")[0]
+        if isinstance(error, UnicodeError) or "Invalid UTF8" in str(error).replace(
+            "invalid", "Invalid"
+        ):
+            raise InputError(
+                f"{name} is not in the encoding that it seemed to be. Name the right one, as in "
+                "--encoding latin-1."
+            ) from error
+        broken = OSError | EOFError | LookupError | RuntimeError | csv.Error | zlib.error
+        if isinstance(error, broken) or library in (
+            "pyarrow",
+            "pyogrio",
+            "zipfile",
+            "_fastexcel",
+            "fastexcel",
+        ):
+            raise InputError(f"{name} cannot be read: {str(error).splitlines()[0]}") from error
+        raise

@@ -1,0 +1,151 @@
+"""When a source's events happened, from whichever date, time and hour columns it has."""
+
+import polars as pl
+
+from gvatlas.errors import InputError
+from gvatlas_etl.columns import Columns
+from gvatlas_etl.dates import DAY, DateReader, parse_clocks, parse_date, split
+from gvatlas_etl.job import Job, reason
+from gvatlas_etl.values import whole
+
+_TIME_FIELDS = ("time", "date", "hour", "minute", "year", "month", "day")
+_OCCURRENCE, _REPORT = 0, 2  # ranks in spellings/events.toml
+# Spreadsheets and databases hang a bare time of day on one of these dates.
+_NO_DAY = r"^(1899-12-3[01]|190[04]-01-01|1970-01-01|12/3[01]/1899|1/[01]/1900)[ T]"
+
+REASONS = (
+    reason(pl.col("undated"), "no date"),
+    reason(pl.col("written").is_null(), "the date or time cannot be read"),
+    reason(~pl.col("written").dt.year().is_between(1901, 2099), "the year is not plausible"),
+)
+
+
+class TimeReader:
+    """Reads a batch's times as they are written; `gvatlas_etl.zones` makes instants of them."""
+
+    def __init__(self, job: Job, columns: Columns) -> None:
+        self._job = job
+        self.columns = columns = _without_rivals(columns)
+        dated = [field for field in ("time", "date") if _is_dated(columns, field)]
+        clocks = [f for f in ("time", "hour") if f in columns and f not in dated]
+        timed = [field for field in dated if _is_timed(columns, field, bool(clocks))]
+        self.main = next(iter(timed or dated[::-1]), "date" if "date" in columns else None)
+        """The field that gives the date; None if the year, month and day have their own columns."""
+
+        if self.main is None and not all(part in columns for part in ("year", "month", "day")):
+            raise columns.lacking("the date", "date")
+        clock = next(iter(clocks), None)
+        self._clock = None if timed else clock
+        self._other_date = next((field for field in dated if field != self.main), None)
+        self._other_clock = clock if timed else None
+        self._dates = {field: DateReader(job, columns, field) for field in ("time", "date")}
+        used = {self.main, clock, self._other_date, "minute" if self._clock == "hour" else None}
+        used |= set() if self.main else {"year", "month", "day"}
+        self.columns = columns.without(*set(_TIME_FIELDS) - used)
+        self._military: bool | None = None
+
+    @property
+    def witnesses(self) -> list[str]:
+        """The other fields that say when each event happened, and must agree with the main one."""
+        return [field for field in (self._other_date, self._other_clock) if field]
+
+    def __call__(self, batch: pl.DataFrame) -> pl.DataFrame:
+        """Return each row's time as `written`, its UTC `offset`, and the `unit` that was printed.
+
+        `witness_day` and `witness_seconds` are what the other fields say.
+        """
+        if self.main:
+            text = self.columns.values(self.main, batch)
+        else:
+            parts = [whole(self.columns.text(part)) for part in ("year", "month", "day")]
+            text = batch.select(pl.concat_str(parts, separator=" ")).to_series()
+        parts_of = split(text)
+        days = self._dates[self.main or "date"](parts_of["day"])
+        clock = self._clock_text(self._clock, batch) if self._clock else parts_of["clock"]
+        clocks = parse_clocks(clock, alone=bool(self._clock))
+        seconds = pl.when(clock.is_null()).then(0).otherwise("seconds")
+        since_midnight = (seconds * 1e6).round().cast(pl.Int64).cast(pl.Duration("us"))
+        witness_day, witness_seconds = pl.lit(None, pl.Date), pl.lit(None, pl.Float64)
+        if field := self._other_date:
+            witness_day = pl.lit(
+                self._dates[field](split(self.columns.values(field, batch))["day"])
+            )
+        if field := self._other_clock:
+            witness_seconds = pl.lit(
+                parse_clocks(self._clock_text(field, batch), alone=True)["seconds"]
+            )
+        return clocks.select(
+            "offset",
+            undated=text.is_null(),
+            written=pl.lit(days).cast(pl.Datetime("us")) + since_midnight,
+            unit=pl.col("unit").fill_null(DAY),
+            witness_day=witness_day,
+            witness_seconds=witness_seconds,
+        )
+
+    def _clock_text(self, field: str, batch: pl.DataFrame) -> pl.Series:
+        """Return times of day, with numbers spelled out: hours, HHMM, or fractions of a day."""
+        text = whole(self.columns.text(field).str.replace(_NO_DAY, ""))
+        if field == "hour" and "minute" in self.columns:
+            minute = whole(self.columns.text("minute")).str.zfill(2)
+            text = pl.concat_str(text, minute, separator=":", ignore_nulls=True).replace("", None)
+        value = pl.col("text")
+        frame = batch.select(text=text)
+        digits = frame["text"].filter(frame["text"].str.contains(r"^\d{1,6}$")).str.len_chars()
+        if self._military is None and len(digits):
+            self._military = 2 * (digits > 2).sum() >= len(digits)
+        width = 6 if 2 * (digits > 4).sum() > len(digits) else 4
+        fraction = (value.cast(pl.Float64, strict=False) * DAY).round().cast(pl.Int64, strict=False)
+        return frame.select(
+            pl.when(value.str.contains(r"^0\.\d{3,}$|^0\.\d?5$"))
+            .then((fraction % DAY * 10**9).cast(pl.Time).dt.to_string("%T"))
+            .when(value.str.contains(r"^\d+$") & bool(self._military))
+            .then(value.str.zfill(width))
+            .otherwise(value)
+        ).to_series()
+
+
+def _without_rivals(columns: Columns) -> Columns:
+    """Leave out the time columns that lose to the user's choice or to the time of occurrence."""
+    ranks = {field: columns.ranks[field] for field in ("time", "date", "hour") if field in columns}
+    dated = [field for field in ranks if _is_dated(columns, field)]
+    losers = set()
+    if chosen := [field for field in ranks if columns.chosen(field)]:
+        if any(field in dated for field in chosen):
+            losers |= set(dated)
+        if any(field not in dated or _is_timed(columns, field, True) for field in chosen):
+            losers |= {field for field in ranks if field not in dated}
+            losers |= {"time"} if "date" in dated else set()
+        return columns.without(*losers - set(chosen))
+    if not dated:
+        return columns
+    best = min(ranks[field] for field in dated)
+    clocks = [field for field in ranks if field not in dated]
+    if best == _REPORT and any(ranks[field] == _OCCURRENCE for field in clocks):
+        raise InputError(
+            f"{columns.source.name} has the time of occurrence, but only the date of report. To "
+            f"join them, give --column date={columns.headers[dated[0]]!r}."
+        )
+    losers = {
+        field for field in dated if ranks[field] > best and (ranks[field] == _REPORT or not clocks)
+    }
+    return columns.without(*losers, *(f for f in clocks if ranks[f] - best == _REPORT))
+
+
+def _is_dated(columns: Columns, field: str) -> bool:
+    text = columns.values(field).drop_nulls().head(200)
+    days = split(text.filter(~text.str.contains(_NO_DAY)))["day"]
+    if field != "date":  # 123456 is a time of day before it is a serial date
+        days = days.filter(~text.filter(~text.str.contains(_NO_DAY)).str.contains(r"^\d{1,6}$"))
+    return 2 * sum(bool(parse_date(day) or parse_date(day, True)) for day in days) >= max(
+        len(text), 1
+    )
+
+
+def _is_timed(columns: Columns, field: str, has_clock: bool) -> bool:
+    """Return whether a column of dates has times of day too, other than its way to say midnight."""
+    clocks = parse_clocks(split(columns.values(field))["clock"]).drop_nulls("seconds")
+    hours = clocks["seconds"].unique() / 3600
+    # GIS servers write a date as the local midnight in UTC, which takes two values over a year.
+    midnights = len(hours) <= 2 < clocks.height and (hours % 1 == 0).all() and has_clock
+    return bool((hours != 0).any()) and not midnights

@@ -1,0 +1,75 @@
+"""Reading cells: missing values, numbers and yes or no, as people spell them."""
+
+import polars as pl
+
+_MISSING_WORDS = (
+    *("", "-", "--", "---", "–", "—", ".", "?", "null", "(null)", "<null>", "\\n", "na", "n/a"),
+    *("<na>", "nan", "nat", "(x)", "#n/a", "#ref!", "#value!", "#name?", "#div/0!", "#num!"),
+)
+_MISSING = sorted(
+    {"None", "NaN", "NaT"}
+    | {form for word in _MISSING_WORDS for form in (word, word.upper(), word.title())}
+)
+_YES = ("true", "t", "yes", "y", "1", "1.0", "x", "fatal")
+_NO = ("false", "f", "no", "n", "0", "0.0", "non-fatal", "nonfatal", "non fatal")
+
+_DECIMAL_COMMA = (
+    r"^[-−+]?(\d+,(\d{1,2}|\d{4,})|(0|\d{4,}),\d+|[\d. ]+[. ]\d{3},\d+|\d+(\.\d{3}){2,})$"
+)
+_DECIMAL_POINT = (
+    r"^[-−+]?(\d+\.(\d{1,2}|\d{4,})|(0|\d{4,})\.\d+|[\d,]+,\d{3}\.\d+|\d+(,\d{3}){2,})$"
+)
+
+
+def cell(header: str) -> pl.Expr:
+    """Return a column's text, trimmed, with null for every spelling of a missing value."""
+    text = column(header).str.strip_chars()
+    return pl.when(~text.is_in(_MISSING)).then(text)
+
+
+def column(header: str) -> pl.Expr:
+    """Return a column as it was read. `pl.col` would take `*` or `^a$` for a pattern."""
+    return pl.col(f"^{pl.escape_regex(header)}$" if header[:1] in "*^" else header)
+
+
+def words(text: pl.Expr) -> pl.Expr:
+    """Return text as lower-case words with one space between them, for comparing."""
+    letters = text.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"['’]", "")
+    return letters.str.replace_all(r"[^\p{L}\p{N}]+", " ").str.strip_chars()
+
+
+def whole(text: pl.Expr) -> pl.Expr:
+    """Return a code without the `.0` that it got from passing through a column of floats."""
+    return text.str.replace(r"^(\d+)\.0+$", "${1}")
+
+
+def boolean(text: pl.Expr) -> pl.Expr:
+    """Return yes or no; null for any other text."""
+    word = text.str.to_lowercase()
+    return pl.when(word.is_in(_YES)).then(True).when(word.is_in(_NO)).then(False)
+
+
+def decimal_mark(sample: pl.DataFrame) -> str | None:
+    """Return the decimal mark that some text columns use, or None if no cell shows it."""
+    cells = pl.concat([pl.Series(dtype=pl.String), *sample.select(pl.col(pl.String))])
+    commas, points = (cells.str.contains(form).sum() for form in (_DECIMAL_COMMA, _DECIMAL_POINT))
+    return None if commas == points else "," if commas > points else "."
+
+
+def numbers(text: pl.Series, mark: str | None = ".") -> pl.Series:
+    """Return finite numbers, and null for other text. Groups, signs and units are understood."""
+    parsed = text.cast(pl.Float64, strict=False)
+    if mark == "," or parsed.null_count() > text.null_count():
+        group = r"[.\s'’]" if mark == "," else r"[,\s'’]"
+        bare = (
+            text.str.normalize("NFKC")
+            .str.replace_all(r"[−–]", "-")
+            .str.replace_all(r"^[$€£]\s*|\s*[%°$€£]$", "")
+            .str.replace(r"^\((.*)\)$", "-${1}")
+        )
+        grouped = bare.str.contains(rf"^[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+([.,]\d+)?$")
+        bare = bare.str.replace_all(group, "").zip_with(grouped.fill_null(False), bare)
+        parsed = (bare.str.replace(",", ".") if mark == "," else bare).cast(
+            pl.Float64, strict=False
+        )
+    return pl.select(pl.when(parsed.is_finite()).then(parsed)).to_series()

@@ -1,0 +1,184 @@
+"""Turning written times into instants and local times, and judging their precision."""
+
+from collections import Counter
+from collections.abc import Iterable
+from zoneinfo import available_timezones
+
+import polars as pl
+import tzfpy
+
+from gvatlas.errors import InputError
+from gvatlas_etl.dates import DAY
+from gvatlas_etl.job import Job, reason
+from gvatlas_etl.places import CELL, CELLS_PER_DEGREE, Area
+from gvatlas_etl.times import TimeReader
+
+_UNITS = {1: "second", 60: "minute", 3600: "hour", DAY: "day"}
+_MONTH = pl.col("local_time").dt.truncate("1mo").alias("month")
+# With fewer rows than this in a month, round times there could be chance.
+_MONTH_ROWS = 30
+_STRAY_SHARE = 0.02
+
+
+class Zones:
+    """The local time zone of each place in a load."""
+
+    def __init__(self, job: Job, area: Area) -> None:
+        self._job = job
+        self._written = _checked(job.options.timezone)
+        cells = area.near
+        centres = cells.select(pl.col("east", "north") / CELLS_PER_DEGREE).rows()
+        found = pl.Series([tzfpy.get_tz(lon, lat) for lon, lat in centres], dtype=pl.String)
+        # At sea the zone is nautical, and a point there belongs with its neighbours on land.
+        self._cells = cells.with_columns(zone=found).filter(
+            ~pl.col("zone").str.contains("^Etc/|^$")
+        )
+        counts = Counter(dict(self._cells.group_by("zone").agg(pl.sum("rows")).sort("zone").rows()))
+        stored = None if job.options.replace else job.stored().timezone
+        main = next(iter(dict(counts.most_common(1))), None) or stored or self._written
+        if main is None and cells.height:
+            raise InputError(
+                "The points lie at sea, in no time zone. Check them, or give --timezone."
+            )
+        if main is None:
+            raise InputError(
+                "No row has coordinates, so the time zone is unknown. Give --geocode-with to place "
+                "the addresses, or --timezone to load them unplaced."
+            )
+        self._main: str = main
+        self._several = len(counts) > 1
+        job.describe(timezone=stored or main)
+        if self._several:
+            job.note(
+                f"The places are in several time zones ({', '.join(counts)}); each has its own."
+            )
+        else:
+            job.note(f"The local time zone is {main}.")
+
+    def place_in_time(self, rows: pl.DataFrame, reader: TimeReader) -> pl.DataFrame:
+        """Add `occurred_at`, `local_time` and `time_flag` to rows that `reader` read.
+
+        A time in the hour that the clocks repeat is its first occurrence. One in the hour that
+        they skip is read by the clock before the change, so 02:30 is 03:30.
+        """
+        name = reader.columns.source.name
+        header = reader.columns.headers.get(reader.main or "", "").lower()
+        written = self._written or ("UTC" if "utc" in header or "gmt" in header else None)
+        if rows["offset"].null_count() < rows.height:
+            self._job.note(f"Times in {name} that state their offset from UTC were read by it.")
+        if rows["offset"].null_count() and written:
+            self._job.note(f"Times in {name} that state no offset were read as {written}.")
+        if self._several:
+            zone = pl.col("zone").fill_null(self._main)
+            zoned = rows.join(self._cells.select(CELL, "zone"), CELL, "left").with_columns(zone)
+            parts = zoned.partition_by("zone", as_dict=True, include_key=False).items()
+            rows = pl.concat(_convert(part, written or zone, zone) for (zone,), part in parts)
+        else:
+            rows = _convert(rows, written or self._main, self._main)
+        self._job.tally(
+            "Local times in an hour when the clocks changed, read by the clock before the change "
+            "and marked in time_flag",
+            rows["time_flag"],
+        )
+        return self._cross_check(rows, reader) if reader.witnesses else rows
+
+    def _cross_check(self, rows: pl.DataFrame, reader: TimeReader) -> pl.DataFrame:
+        def agrees(time: pl.Expr) -> pl.Expr:
+            same_hour = time.dt.hour() == pl.col("witness_seconds") // 3600 % 24
+            return (time.dt.date() == pl.col("witness_day")).fill_null(True) & same_hour.fill_null(
+                True
+            )
+
+        differs = ~agrees(pl.col("local_time")) & ~agrees(pl.col("written"))
+        headers, source = reader.columns.headers, reader.columns.source
+        main = headers[reader.main or "date"]
+        others = " and ".join(repr(headers[field]) for field in reader.witnesses)
+        wrong = rows.filter(differs)
+        if wrong.height > _STRAY_SHARE * rows.height:
+            choice = " ".join(
+                f"--column {'date' if f == 'date' else 'time'}={headers[f]!r}"
+                for f in reader.witnesses
+            )
+            raise InputError(
+                f"In {source.name}, {main!r} disagrees with {others} in {wrong.height:,} of "
+                f"{rows.height:,} rows, such as the one at {wrong['written'][0]}. If {main!r} is "
+                f"in UTC, give --timezone UTC. Otherwise choose, with {choice} or with "
+                f"--column time={main!r}."
+            )
+        return self._job.sift(source, rows, reason(differs, f"{main!r} disagrees with {others}"))
+
+
+def precisions(job: Job, batches: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """Return the coarsest unit that holds every time, for each `source` and `month`.
+
+    Seconds that are always printed as zero were never recorded. Agencies change systems, so a
+    month with enough rows is judged by itself.
+    """
+    microseconds = pl.col("local_time").dt.epoch("us")
+    unit = pl.lit(1)
+    for seconds in (60, 3600, DAY):
+        unit = pl.when(microseconds % (seconds * 10**6) == 0).then(seconds).otherwise(unit)
+    tallies = pl.concat(
+        rows.group_by("source", _MONTH).agg(found=unit.min(), rows=pl.len(), printed=pl.min("unit"))
+        for rows in batches
+    )
+    months = tallies.group_by("source", "month").agg(pl.min("found", "printed"), pl.sum("rows"))
+    overall = pl.when(pl.sum("rows").over("source") > 1).then(pl.min("found").over("source"))
+    judged = pl.when(pl.col("rows") >= _MONTH_ROWS).then("found").otherwise(overall).fill_null(1)
+    months = months.with_columns(found=judged.cast(pl.Int32))
+    units = sorted(set(months.select(pl.max_horizontal("found", "printed")).to_series()))
+    spelled = " or the ".join(_UNITS.get(unit, f"{unit // 60} minutes") for unit in units)
+    job.note(f"Times are recorded to the {spelled}.")
+    return months.select("source", "month", "found")
+
+
+def with_precision(rows: pl.DataFrame, months: pl.DataFrame) -> pl.DataFrame:
+    """Add `time_precision_seconds`, from what `precisions` found."""
+    if months["found"].n_unique() == 1:
+        rows = rows.with_columns(found=months["found"][0])
+    else:
+        rows = rows.with_columns(_MONTH).join(
+            months, ["source", "month"], "left", maintain_order="left"
+        )
+    return rows.with_columns(time_precision_seconds=pl.max_horizontal("unit", "found"))
+
+
+def _checked(zone: str | None) -> str | None:
+    if zone is None:
+        return None
+    for known in available_timezones():
+        if known.lower() == zone.strip().lower() and known not in ("localtime", "Factory"):
+            return known
+    raise InputError(f"{zone!r} is not an IANA time zone, such as America/New_York or UTC.")
+
+
+def _convert(rows: pl.DataFrame, written_zone: str, local_zone: str) -> pl.DataFrame:
+    written = pl.col("written")
+
+    def instant(time: pl.Expr, zone: str, ambiguous: str = "earliest") -> pl.Expr:
+        zoned = time.dt.replace_time_zone(zone, ambiguous=pl.lit(ambiguous), non_existent="null")
+        return zoned.dt.convert_time_zone("UTC")
+
+    stated = (written - pl.duration(seconds="offset")).dt.replace_time_zone("UTC")
+    # A bare date is a local day in any zone.
+    dated = instant(written, local_zone) if written_zone != local_zone else None
+    rows = rows.with_columns(
+        occurred_at=pl.coalesce(
+            pl.when(pl.col("unit") == DAY).then(dated),
+            stated,
+            instant(written, written_zone, "null"),
+        )
+    )
+    flag = pl.lit(None, pl.String)
+    if rows["occurred_at"].null_count():
+        odd, hour = pl.when(pl.col("occurred_at").is_null()).then(written), pl.duration(hours=1)
+        first = instant(odd, written_zone)
+        flag = pl.coalesce(
+            reason(first.is_not_null(), "ambiguous"), reason(odd.is_not_null(), "nonexistent")
+        )
+        settled = pl.coalesce("occurred_at", first, instant(odd - hour, written_zone) + hour)
+        rows = rows.with_columns(occurred_at=settled, time_flag=flag)
+    else:
+        rows = rows.with_columns(time_flag=flag)
+    local = pl.col("occurred_at").dt.convert_time_zone(local_zone).dt.replace_time_zone(None)
+    return rows.with_columns(local_time=local)

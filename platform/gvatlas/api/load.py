@@ -1,0 +1,177 @@
+"""Loading files into datasets, and deleting from them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from gvatlas.api import takes
+from gvatlas.options import Name, options
+
+
+def _several(given: object) -> object:
+    """Let Python callers give one value for a list, and a dict for FIELD=HEADER pairs."""
+    if isinstance(given, Mapping):
+        return [f"{name}={header}" for name, header in given.items()]
+    return [given] if isinstance(given, str | Path) else given
+
+
+Paths = Annotated[Sequence[Path], BeforeValidator(_several)]
+Texts = Annotated[Sequence[str], BeforeValidator(_several)]
+Adjacency = Literal["queen", "rook", "distance", "inverse-distance"]
+
+
+@options
+class LoadOptions:
+    """What to load, and how to read it."""
+
+    kind: str = field(kw_only=False)
+    """shots, crimes, outlets, tracts, measures, neighbors or streets."""
+
+    files: Paths = field(kw_only=False)
+    """The files, or globs."""
+
+    name: Name
+    """The dataset to make or add to. Measures and neighbors go into a tracts dataset."""
+
+    column: Texts = ()
+    """FIELD=HEADER, for a column that is not found by its header. FIELD= leaves a field unread."""
+
+    timezone: str | None = None
+    """The IANA zone of times that have no offset; by default the zone of their places."""
+
+    date_order: Literal["month-first", "day-first"] | None = None
+    """How to read 01/02/2020; by default as the file's other dates show, or else month first."""
+
+    decimal: Literal["point", "comma"] | None = None
+    """The decimal mark, for a table in which 1,234 or 1.234 could be read both ways."""
+
+    crs: str | None = None
+    """The coordinate system, such as EPSG:26985, where the file names none or a wrong one."""
+
+    encoding: str | None = None
+    """The text encoding, such as latin-1, where it is not found."""
+
+    layer: Texts = ()
+    """The sheets, layers or zipped files to read; by default all that have the kind's columns."""
+
+    within: Name | None = None
+    """Leave out rows that lie outside the polygons of this tracts dataset."""
+
+    geocode_with: Name | None = None
+    """The streets dataset that places rows which have an address but no coordinates."""
+
+    keep: Texts = ()
+    """Another column to store, for --where."""
+
+    codes: Paths = ()
+    """A code table of your own, whose entries come before the built-in ones."""
+
+    prefix: str = ""
+    """Text to put before the name of each measure."""
+
+    allow_mismatch: bool = False
+    """Load measures even though many tracts have no row, as with tracts of another census."""
+
+    as_of: date | None = None
+    """The date of a list of outlets."""
+
+    adjacency: Adjacency | None = None
+    """Which tracts are neighbours; by default as before, or queen."""
+
+    distance_m: Annotated[float, Field(gt=0)] | None = None
+    """How far apart the centres of neighbours can be, in a distance-based adjacency."""
+
+    replace: bool = False
+    """Delete the dataset's rows of this kind that are not in the files."""
+
+    replace_period: bool = False
+    """Delete the dataset's events that are not in the files, on the dates that the files span."""
+
+    dry_run: bool = False
+    """Show how the files would be read and what would change, but change nothing."""
+
+    def __post_init__(self) -> None:
+        if not self.files:
+            raise ValueError("name at least one file")
+        if self.replace and self.replace_period:
+            raise ValueError("--replace and --replace-period cannot be used together")
+
+
+@dataclass(frozen=True)
+class Load:
+    """What a load did. Each row read was loaded, unchanged, a duplicate or rejected."""
+
+    load_id: int | None
+    """Its key in `core.load`; None for a dry run."""
+
+    dataset: str
+    kind: str
+    rows_read: int
+    rows_loaded: int
+    rows_unchanged: int
+    rows_duplicate: int
+    rows_rejected: int
+    rows_updated: int
+    """Of the rows loaded, those that changed a stored row."""
+
+    rows_deleted: int
+    columns: Mapping[str, Mapping[str, str]]
+    """For each file, sheet or layer, the header that was read for each field."""
+
+    rejections: Mapping[str, int]
+    """The number of rows rejected for each reason."""
+
+    first_rejected: Mapping[str, str]
+    """Where the first row rejected for each reason is."""
+
+    notes: Sequence[str]
+
+
+@options
+class DeleteOptions:
+    """What to delete."""
+
+    dataset: Name = field(kw_only=False)
+    """The dataset."""
+
+    keys: Path | None = None
+    """A file of the keys to delete, one a line; by default the whole dataset goes."""
+
+    dry_run: bool = False
+    """Show what would be deleted, but delete nothing."""
+
+
+@dataclass(frozen=True)
+class Deletion:
+    """What was deleted."""
+
+    dataset: str
+    rows: int
+    measures: Sequence[tuple[str, str]]
+    """The dataset and name of each measure that was made from the rows."""
+
+    runs: Sequence[int]
+    """The runs that read the rows or those measures."""
+
+    unknown_keys: Sequence[str]
+    """The keys in the file that the dataset did not have."""
+
+
+@takes(LoadOptions)
+def load(options: LoadOptions) -> Load:
+    """Load files into a dataset, whole or not at all."""
+    from gvatlas_etl.loading import run
+
+    return run(options)
+
+
+@takes(DeleteOptions)
+def delete(options: DeleteOptions) -> Deletion:
+    """Delete a dataset or some of its rows, with the measures and runs that were made from them."""
+    from gvatlas_etl.deleting import run
+
+    return run(options)

@@ -1,0 +1,48 @@
+"""`gvatlas load` and `gvatlas delete`."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from gvatlas.api import load as api
+
+
+def load(options: Annotated[api.LoadOptions, Parameter(name="*")]) -> None:
+    """Load files into a dataset."""
+    done = api.load(**vars(options))
+    if options.dry_run:
+        print("Dry run: nothing was changed.")
+    print(
+        f"{done.kind.capitalize()} into {done.dataset}: {done.rows_read:,} rows read, "
+        f"{done.rows_loaded:,} loaded, {done.rows_unchanged:,} unchanged, "
+        f"{done.rows_duplicate:,} duplicate, {done.rows_rejected:,} rejected."
+    )
+    if done.rows_updated or done.rows_deleted:
+        print(f"Stored rows: {done.rows_updated:,} updated, {done.rows_deleted:,} deleted.")
+    layouts: dict[str, list[str]] = {}
+    for name, headers in done.columns.items():
+        layout = ", ".join(f"{field}={header}" for field, header in headers.items())
+        layouts.setdefault(layout, []).append(name)
+    for layout, names in layouts.items():
+        others = f" and {len(names) - 1:,} more" if names[1:] else ""
+        print(f"Columns of {names[0]}{others}: {layout}")
+    for reason, count in done.rejections.items():
+        print(f"Rejected {count:,}: {reason} (first: {done.first_rejected[reason]}).")
+    if done.rejections and done.load_id:
+        print(f"They are in core.rejected_row, with load_id = {done.load_id}.")
+    for note in done.notes:
+        print(note)
+
+
+def delete(options: Annotated[api.DeleteOptions, Parameter(name="*")]) -> None:
+    """Delete rows and all that was derived from them."""
+    done = api.delete(**vars(options))
+    print(
+        f"{'Would delete' if options.dry_run else 'Deleted'} {done.rows:,} rows of {done.dataset}."
+    )
+    if done.measures:
+        print("Measures:", ", ".join(f"{name} of {tracts}" for tracts, name in done.measures))
+    if done.runs:
+        print("Runs:", ", ".join(map(str, done.runs)))
+    if unknown := done.unknown_keys:
+        print(f"{len(unknown):,} keys were not in the dataset, such as {unknown[0]!r}.")
