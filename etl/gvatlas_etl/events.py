@@ -79,7 +79,7 @@ def _load(job: Job, table: Table, details: Details, identity: Identity) -> None:
             if source in dates_only:
                 rows = rows.with_columns(offset=pl.lit(None, pl.Int64), unit=pl.lit(DAY, pl.Int32))
             rows = identity.with_content_keys(local.place_in_time(rows, readers[source]))
-            yield rows.drop("written", "offset", "witness_day", "witness_seconds", "cell")
+            yield rows.drop("written", "offset", "witness_day", "witness_seconds", "cell", "town")
 
     spool = Spool(timed(), job.scratch)
     job.refuse_if_unreadable(*job.reasons())

@@ -74,19 +74,20 @@ class Places:
         return columns.without(*unread, *(() if has_address(columns) else _ADDRESS_FIELDS))
 
     def read(self, columns: Columns, batch: pl.DataFrame) -> pl.DataFrame:
-        """Return each row's `lon`, `lat`, `address`, match and `CELL`, and what `REASONS` reads."""
+        """Return each row's `lon`, `lat`, `address`, `town`, match and `CELL`, and what `REASONS` reads."""
         lon, lat, garbled = self._coordinates(columns, batch)
         rows = pl.DataFrame({"lon": lon, "lat": lat, "garbled": garbled}).fill_nan(None)
         placed = _lon.is_not_null() & _lat.is_not_null()
         rows = rows.with_columns(
             pl.when(placed).then(pl.col("lon", "lat")),
             address=pl.lit(None, pl.String),
+            town=pl.lit(None, pl.String),
             match_type=pl.lit(None, pl.String),
             match_score=pl.lit(None, pl.Float64),
         )
         if has_address(columns):
             addresses = batch.select(address_columns(columns))
-            rows = rows.with_columns(addresses["address"])
+            rows = rows.with_columns(addresses["address"], town=addresses["city"])
             if self._job.options.geocode_with:
                 rows = self._geocode(rows, addresses)
         outside = pl.lit(False)

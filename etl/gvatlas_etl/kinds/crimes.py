@@ -1,0 +1,68 @@
+"""Crimes and arrests: events with an offence, classed as violent, drug or other."""
+
+import polars as pl
+
+from gvatlas.tables import core
+from gvatlas_etl.codes import classify, read_codes
+from gvatlas_etl.columns import Columns
+from gvatlas_etl.events import Details, counts, event_kind
+from gvatlas_etl.identity import Identity
+from gvatlas_etl.job import REASON, Job, reason
+from gvatlas_etl.values import boolean, whole
+
+
+def _details(job: Job) -> Details:
+    offenses, weapons = read_codes(job, "offense"), read_codes(job, "weapon")
+    own = [entry for entry in offenses if entry.own]
+    # An offence's name can tell of a firearm, but its number or "motor vehicle" tells of no weapon.
+    mentions = [entry for entry in weapons if "*" in entry.pattern]
+
+    def read(columns: Columns, batch: pl.DataFrame) -> pl.DataFrame:
+        if "offense" not in columns and "offense_code" not in columns:
+            job.note(f"{columns.source.name} has no column of offences, so its rows have no class.")
+        fields = ("offense", "description", "offense_code", "weapon", "firearm", "premise", "type")
+        text = batch.select(whole(columns.text(field)) for field in (*fields, "count"))
+        name, code = text["offense"].fill_null(text["offense_code"]), text["offense_code"]
+        both = pl.concat_str("offense", "description", separator=": ", ignore_nulls=True)
+        full = text.select(both.replace("", None)).to_series().fill_null(code)
+        # The user's entries come first, then a national code, and then the words. Some cities have
+        # bare numbers of their own, so only a column that is named for the national codes has them.
+        worded = pl.select(pl.when(~name.str.contains(r"^\d\d?$")).then(name)).to_series()
+        tries = (
+            (full, own),
+            (name, own),
+            (code, offenses),
+            (worded, offenses),
+            (full.zip_with(worded.is_not_null(), worded), offenses),
+        )
+        class_ = pl.select(pl.coalesce(classify(*attempt) for attempt in tries)).to_series()
+        job.tally(
+            "Offences in no code table, stored with no class (see --codes)",
+            full.filter(class_.is_null()),
+        )
+        job.tally("Rows by class", class_)
+        weapon = classify(text["weapon"], weapons)
+        job.tally("Weapons in no code table (see --codes)", text["weapon"].filter(weapon.is_null()))
+        mentioned = pl.when(classify(full, mentions) == "firearm").then(True)
+        count = counts(text["count"])
+        return text.select(
+            "type",
+            "premise",
+            class_.alias("class"),
+            reason(
+                pl.col("count").is_not_null() & count.is_null(), "the count is not a whole number"
+            ).alias(REASON),
+            offense=name,
+            firearm=pl.coalesce(boolean(pl.col("firearm")), weapon == "firearm", mentioned),
+            offense_count=count.fill_null(1),
+        )
+
+    return read
+
+
+_IDENTITY = Identity(
+    distinguishing=["offense"],
+    describing=["premise"],
+    merged={"firearm": pl.max("firearm"), "offense_count": pl.max("offense_count")},
+)
+KIND = event_kind(core.crime, _details, _IDENTITY, "codes")
