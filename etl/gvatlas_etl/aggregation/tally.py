@@ -55,7 +55,7 @@ def tally(
     stray = held.c.holder.is_(None) & (held.c.settled == UNSETTLED)
     nearest = case((stray, _nearest(held.c.geom, tracts, snap_m))).label("nearest")
     placed = select(*held.c["settled", "holder", "weight"], nearest).offset(0).subquery()
-    keys = placed.c["settled", "holder", "nearest"]
+    keys = placed.c.settled, placed.c.holder, placed.c.nearest
 
     result = Tally()
     for index, holder, near, total in connection.execute(

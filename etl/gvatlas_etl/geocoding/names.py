@@ -44,6 +44,36 @@ Candidates = list[tuple[Street, int]]
 """Streets, each with the cost of taking it for the name that was written."""
 
 
+def joined(
+    prefix: str | None,
+    pre_type: str | None,
+    name: str | None,
+    type_: str | None,
+    suffix: str | None,
+) -> str | None:
+    """Join a street file's columns into one name.
+
+    A part that the name already holds is not repeated. A code that is no direction, such as
+    Washington's BN for a street between two quadrants, is left out.
+    """
+    if not (words := list(vocabulary.split(vocabulary.clean(name or "")))):
+        return None
+    before, after, kind = (vocabulary.clean(part or "") for part in (prefix, suffix, type_))
+    ending = words[1:]
+    directed = bool(ending) and DIRECTIONS.get(ending[-1], "?") == DIRECTIONS.get(after)
+    typed = any(
+        TYPES.get(word, word) == TYPES.get(kind, kind) for word in ending[-1 - directed :][:1]
+    )
+    parts = [
+        before in DIRECTIONS and not (ending and words[0] == before) and prefix,
+        vocabulary.clean(pre_type or "") != words[0] and pre_type,
+        name,
+        kind.isalpha() and len(kind) > 1 and not typed and type_,
+        after in DIRECTIONS and not (directed and (typed or not kind)) and suffix,
+    ]
+    return " ".join(part for part in parts if part)
+
+
 def readings(written: Sequence[str]) -> Iterator[Street]:
     """Yield the ways to read a name's words, the usual way first.
 

@@ -241,36 +241,10 @@ def test_no_rows_give_no_rows(town):
     assert found.shape == (0, 4)
 
 
-@given(
-    st.lists(
-        st.sampled_from(
-            [
-                *[
-                    "100",
-                    "3200",
-                    "XX",
-                    "BLOCK",
-                    "OF",
-                    "K",
-                    "V",
-                    "ST",
-                    "NE",
-                    "N",
-                    "&",
-                    ",",
-                    "#",
-                    "-",
-                    "1/2",
-                    "STE",
-                    "20001",
-                    "DC",
-                ]
-            ]
-        )
-        | st.text(max_size=4),
-        max_size=9,
-    )
-)
+WORDS = "100 3200 XX BLOCK OF K V ST NE N & , # - 1/2 STE 20001 DC"
+
+
+@given(st.lists(st.sampled_from(WORDS.split()) | st.text(max_size=4), max_size=9))
 def test_any_text_gets_an_answer(town, words):
     kind, point = locate(town, " ".join(words))
     assert (point is None) == (kind in ("unmatched", "ambiguous"))
