@@ -91,6 +91,8 @@ def readings(written: Sequence[str]) -> Iterator[Street]:
 
 
 def _readings(words: list[str], after: str) -> Iterator[Street]:
+    if len(words) > 2 and TYPES.get(words[-2], "?") == TYPES.get(words[-1]):
+        words = words[:-1]  # MORSE ST STREET, from a name's column that holds the type too
     endings = [(words, "")]
     if len(words) > 1 and words[-1] in TYPES:
         endings.insert(0, (words[:-1], TYPES[words[-1]]))

@@ -139,6 +139,7 @@ def test_streets_that_meet_twice_are_ambiguous():
         "5448 Goergia Ave NW, Washington DC",
         "5448 Georgia Aveneu NW",
         "5448 Georgia St NW",
+        "5448 Georgia Ave Avenue NW",
         "  5448  georgia ",
     ],
 )

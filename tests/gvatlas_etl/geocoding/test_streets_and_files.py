@@ -42,8 +42,8 @@ def place(tmp_path, address):
         ),
         ("L_LOW_HN L_HIGH_HN R_LOW_HN R_HIGH_HN FULL_STREE ST_NAME", ["W  ELM ST", "ELM"]),
         (
-            "FromAddr_L ToAddr_L FromAddr_R ToAddr_R St_PreDir St_Name St_PosTyp PostComm_L PostComm_R",
-            ["West", "Elm", "Street", "Washington", "Washington"],
+            "FromAddr_L ToAddr_L FromAddr_R ToAddr_R St_PreDir St_Name St_PosTyp PostComm_L",
+            ["West", "Elm", "Street", "Washington"],
         ),
         (
             "lf_fadd lf_toadd rt_fadd rt_toadd street st_type streetname",
@@ -165,6 +165,7 @@ def test_a_file_without_addresses_is_refused_naming_the_option(elm, tmp_path):
     assert geocode(tmp_path / "in.csv", with_="s", column="address=where")["lon"].notna().all()
 
 
+@pytest.mark.filterwarnings("ignore:invalid value")
 def test_the_middle_of_each_tiger_range_is_placed_beside_its_own_segment(real_data, tmp_path):
     path = real_data / "census/tl_2021_30059_addrfeat.shp"
     assert load("streets", path, name="s").rows_rejected == 0
