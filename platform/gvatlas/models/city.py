@@ -1,11 +1,16 @@
 """The synthetic city of the simulators and the demo. It stands on Kansas farmland."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import shapely
 from numpy.random import Generator
 from pyproj import Proj
 
 from gvatlas.models.diagnostics import Floats
+
+if TYPE_CHECKING:
+    import geopandas as gpd
 
 TIMEZONE = "America/Chicago"
 
@@ -40,6 +45,23 @@ def scatter(random: Generator, count: int) -> Floats:
         places[pending] = random.normal(district[:, :2], district[:, 2:3])
         pending = pending[~holds(places[pending])]
     return places
+
+
+def tracts(random: Generator, count: int) -> "gpd.GeoDataFrame":
+    """Return tracts that tile the city, smaller where it is dense, with their populations."""
+    import geopandas as gpd
+
+    centres = scatter(random, count)
+    for _ in range(3):  # moving each centre to its cell's middle evens out the shapes
+        cells = shapely.voronoi_polygons(shapely.multipoints(centres), extend_to=_OUTLINE)
+        shapes = gpd.GeoSeries(shapely.get_parts(cells), crs=_PLANE.crs).intersection(_OUTLINE)
+        centres = shapes.centroid.get_coordinates().to_numpy()
+    columns = {
+        "geoid": [f"S{number:03}" for number in range(1, count + 1)],
+        "population": random.gamma(9, 400, count).round(),
+        "synthetic": True,
+    }
+    return gpd.GeoDataFrame(columns, geometry=shapes.to_crs(4326))
 
 
 def degrees(x: Floats, y: Floats) -> tuple[Floats, Floats]:

@@ -97,3 +97,8 @@ class ShotsOptions:
 
     seed: Seed = 1
     """The random seed."""
+
+    @property
+    def dataset(self) -> str | None:
+        """The dataset to load, if any."""
+        return self.name or (None if self.out else "synthetic_shots")

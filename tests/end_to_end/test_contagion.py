@@ -1,0 +1,84 @@
+import json
+
+import pytest
+
+import gvatlas
+
+SMALL = {"events": 1500, "days": 240, "noise": True}
+
+
+def test_a_file_goes_in_and_the_posterior_comes_out_as_tables(database, cli, tmp_path):
+    file = tmp_path / "shots.csv"
+    shots = gvatlas.simulate_shots(out=file, **SMALL)
+    assert cli("load", "shots", file, "--name", "town").status == 0
+    printed = cli("fit", "hawkes", "--events", "town", "--exclude-dates", "2021-03-01..2021-03-09")
+    assert "Synthetic data. Among" in printed.out
+    assert "95% interval" in printed.out
+
+    rows = json.loads(cli("sql", "SELECT * FROM results.parameter", "--format", "json").out)
+    found = {row["name"]: row for row in rows}
+    assert set(found) == {"theta", "m0", "sigma_m", "timescale_minutes"}
+    assert found["theta"]["mean"] == pytest.approx(0.13, abs=0.03)
+    run = gvatlas.get_run("town")
+    assert run.draws.theta.mean() == pytest.approx(found["theta"]["mean"])
+    left = run.table("cleaning_step").set_index("step").events_left
+    assert left["stored"] == len(shots) == gvatlas.sql("SELECT count(*) FROM core.shot").iloc[0, 0]
+    assert left["stored"] > left["holidays removed"] > left["excluded dates removed"]
+
+    events = gvatlas.sql("""
+        SELECT e.*, child.occurred_at >= parent.occurred_at AS in_order,
+               ST_DistanceSphere(child.geom, parent.geom) AS metres
+        FROM results.event_trigger e JOIN core.shot child ON child.shot_id = e.event_id
+        LEFT JOIN core.shot parent ON parent.shot_id = e.parent_event_id
+    """)
+    assert len(events) == left["duplicates merged"]
+    assert events.merged_count.sum() == left["excluded dates removed"]
+    assert events.triggered_probability.mean() == pytest.approx(found["theta"]["mean"], abs=0.005)
+    assert events.in_order.dropna().all()
+    assert events.metres[events.parent_probability > 0.5].max() < 700
+
+
+def test_the_same_seed_and_events_give_the_same_draws_whatever_the_order_of_rows(
+    database, tmp_path
+):
+    shots = gvatlas.simulate_shots(name="first", **SMALL)
+    shots.drop(columns="geometry")[::-1].to_csv(tmp_path / "reversed.csv", index=False)
+    gvatlas.load("shots", tmp_path / "reversed.csv", name="second")
+    first, second, other = (
+        gvatlas.fit_hawkes(events=name, seed=seed, draws=300)
+        for name, seed in [("first", 5), ("second", 5), ("first", 6)]
+    )
+    assert first.draws.equals(second.draws)
+    assert not first.draws.equals(other.draws)
+    assert gvatlas.sql("SELECT DISTINCT input_fingerprint FROM results.run").size == 1
+
+
+def test_a_fit_that_cannot_be_made_is_recorded_as_failed(database, cli):
+    gvatlas.simulate_shots(name="town", events=300)
+    printed = cli("fit", "hawkes", "--events", "town", "--end", "2021-01-31")
+    assert (printed.status, "too few are left" in printed.err) == (1, True)
+    assert "Datasets of shots or crimes: town" in cli("fit", "hawkes", "--events", "twon").err
+    assert gvatlas.list_runs().status.tolist() == ["failed", "failed"]
+    assert gvatlas.sql("SELECT * FROM results.latest_run").empty
+
+
+def test_a_simulation_does_not_overwrite_real_rows(database, tmp_path):
+    (tmp_path / "real.csv").write_text("time,lon,lat\n2020-01-01 10:01,-77.0,38.9\n")
+    gvatlas.load("shots", tmp_path / "real.csv", name="dc")
+    with pytest.raises(gvatlas.InputError, match="holds real data"):
+        gvatlas.simulate_shots(name="dc")
+
+
+def test_the_dc_file_gives_the_known_posterior(database, real_data):
+    file = real_data / "dc/shots_2006_2013.csv"
+    assert gvatlas.load("shots", file, name="dc").rows_read == 39_066
+    assert gvatlas.load("shots", file, name="dc").rows_loaded == 0
+    run = gvatlas.fit_hawkes(events="dc", start="2010-01-01", end="2012-12-31", preset="paper")
+    found = run.parameters
+    # The posterior mode of an independent prototype of the same model, on 9,792 events.
+    reference = {"theta": 0.144, "m0": 0.855, "sigma_m": 160, "timescale_minutes": 14.9}
+    assert run.metrics["events"] == pytest.approx(9792, abs=2)
+    for name, value in reference.items():
+        assert found["q025"][name] < value < found["q975"][name]
+    assert found.r_hat.max() < 1.01
+    assert found.ess_bulk.min() > 1000
