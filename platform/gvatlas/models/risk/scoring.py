@@ -1,0 +1,69 @@
+"""Scoring new sales with a stored run's forests."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+from sqlalchemy import func, select
+
+from gvatlas.database.bulk import copy
+from gvatlas.database.connection import transaction
+from gvatlas.errors import InputError
+from gvatlas.models.risk.design import Design
+from gvatlas.models.risk.features import build_features
+from gvatlas.models.risk.model import Model, highest
+from gvatlas.models.risk.options import RiskOptions, ScoreOptions
+from gvatlas.models.risk.runner import RiskRunner
+from gvatlas.progress import waiting
+from gvatlas.runs import Run
+from gvatlas.tables import results, risk
+
+
+@dataclass(frozen=True)
+class Scored:
+    """How many sales were scored and explained. The scores stay in the `restricted` schema."""
+
+    run_id: int
+    sales: int
+    explained: int
+
+    def __str__(self) -> str:
+        return (
+            f"Run {self.run_id} scored {self.sales:,} new sales (restricted.sale_score), with the "
+            f"reasons for {self.explained:,} (restricted.sale_reason)."
+        )
+
+
+def score_new_sales(options: ScoreOptions) -> Scored:
+    """Score, in one transaction, the sales from the run's start on that it has not scored."""
+    run = Run.find(options.run)
+    if (run.model, run.status) != ("risk", "succeeded"):
+        raise InputError(f"Run {run.run_id} is not a risk model that succeeded.")
+    with transaction() as connection:
+        # Two jobs that score at once take turns, so that neither repeats the other's sales.
+        connection.execute(
+            select(func.pg_advisory_xact_lock(func.hashtext("gvatlas score"), run.run_id))
+        )
+        stored = connection.execute(select(results.run.c.options).filter_by(run_id=run.run_id))
+        fitted = RiskOptions(**stored.scalar_one())
+        sources = replace(RiskRunner(fitted).sources, sales=options.sales)
+        with waiting("Building the predictors"):
+            features = build_features(
+                connection, sources, start=fitted.start, end=None, unscored_by=run.run_id
+            )
+        rows = np.flatnonzero(Design.of(fitted).scored(features))
+        if not len(rows):
+            return Scored(run.run_id, 0, 0)
+        scores = features.sales.select("sale_id")[rows].with_columns(
+            run_id=run.run_id, dataset=pl.lit(options.sales), out_of_sample=True, tested=False
+        )
+        for model in Model.load(connection, run.run_id, features):
+            with waiting(f"Scoring {len(rows):,} sales for {model.outcome} recovery"):
+                found = model.forest.score(features.values, rows)
+                reasons = model.explain(
+                    features, rows[highest(found, options.explain)], options.sales
+                )
+            scores = scores.with_columns(**model.score_columns(found))
+            copy(connection, risk.sale_explanation, reasons.with_columns(run_id=run.run_id))
+        copy(connection, risk.sale_score, scores)
+    return Scored(run.run_id, len(rows), min(len(rows), options.explain))

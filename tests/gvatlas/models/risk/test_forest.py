@@ -1,0 +1,137 @@
+import itertools
+import math
+import pickle
+
+import numpy as np
+import pytest
+import shap
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import roc_auc_score
+from sklearn.tree import DecisionTreeClassifier
+
+from gvatlas import InputError
+from gvatlas.models.risk.explanation import base_value, contributions
+from gvatlas.models.risk.forest import Forest, from_bytes, from_scikit_learn, grow, to_bytes
+from gvatlas.models.risk.importance import means, permutation_importance
+from gvatlas.models.risk.labels import Classes
+
+
+def sales(n=6000, signal=1.5, seed=1):
+    random = np.random.default_rng(seed)
+    values = np.c_[random.normal(size=(n, 4)), random.poisson(0.4, (n, 4))].astype(np.float32)
+    return values, random.logistic(size=n) + signal * (values[:, 0] + values[:, 4]) > 3
+
+
+def grown_on(values, recovered, columns=None, trees=60, seed=1):
+    columns = np.arange(values.shape[1]) if columns is None else columns
+    classes = np.flatnonzero(recovered), np.flatnonzero(~recovered)
+    return grow(values, *classes, columns, trees=trees, split_predictors=3, seed=seed)
+
+
+@pytest.fixture(scope="module")
+def both():
+    """One forest, as scikit-learn holds it and as gvatlas does."""
+    theirs = RandomForestClassifier(15, random_state=1).fit(*sales())
+    return theirs, Forest([from_scikit_learn(e.tree_, np.arange(8)) for e in theirs.estimators_])
+
+
+def test_scores_equal_scikit_learns_even_right_beside_a_threshold(both):
+    theirs, ours = both
+    tree = ours.trees[0]
+    edges = np.repeat(tree["threshold"][:, None], 8, axis=1)
+    values = np.r_[sales(2501, seed=2)[0], edges, np.nextafter(edges, np.inf)]
+    assert ours.score(values) == pytest.approx(theirs.predict_proba(values)[:, 1], abs=1e-12)
+
+
+def test_shap_values_equal_the_shap_librarys_and_sum_to_the_score(both):
+    theirs, ours = both
+    values = sales(70, seed=2)[0]
+    found = contributions(ours, values)
+    assert found == pytest.approx(shap.TreeExplainer(theirs).shap_values(values)[..., 1], abs=1e-9)
+    assert base_value(ours) + found.sum(axis=1) == pytest.approx(ours.score(values), abs=1e-12)
+
+
+@given(st.integers(0, 1000))
+def test_shap_values_equal_the_definition_with_missing_values(seed):
+    random = np.random.default_rng(seed)
+    values = random.choice([0, 1, 2, np.nan], (40, 4)).astype(np.float32)
+    forest = grown_on(values, np.arange(40) < 15, trees=1, seed=seed).forest
+    (tree,), sale = forest.trees, values[0]
+
+    def worth(known, at=0):
+        node = tree[at]
+        if not node["right"]:
+            return node["vote"]
+        children = at + 1, node["right"]
+        if node["predictor"] in known:
+            return worth(known, children[int(sale[node["predictor"]] > node["threshold"])])
+        return sum(worth(known, child) * tree[child]["cover"] for child in children) / node["cover"]
+
+    expected = np.zeros(4)
+    for order in itertools.permutations(range(4)):
+        for place, predictor in enumerate(order):
+            expected[predictor] += worth(order[: place + 1]) - worth(order[:place])
+    assert contributions(forest, values[:1])[0] == pytest.approx(
+        expected / math.factorial(4), abs=1e-12
+    )
+
+
+def test_contributions_sum_to_the_score_in_a_tree_of_depth_over_80():
+    values = np.r_[np.eye(150), np.zeros((150, 150))].astype(np.float32)
+    learner = DecisionTreeClassifier(random_state=1).fit(values, np.arange(300) < 150)
+    forest = Forest([from_scikit_learn(learner.tree_, np.arange(150))])
+    assert learner.get_depth() > 80
+    total = base_value(forest) + contributions(forest, values).sum(axis=1)
+    assert total == pytest.approx(forest.score(values), abs=1e-10)
+
+
+def test_each_tree_is_unpruned_and_grown_on_equal_samples_of_the_given_columns():
+    values, recovered = sales()
+    for tree in grown_on(values, recovered, np.array([1, 2, 3]), trees=5).forest.trees:
+        assert (tree["cover"][0], tree["vote"][0]) == (2 * recovered.sum(), 0.5)
+        assert set(tree["vote"][tree["right"] == 0]) == {0, 1}
+        assert set(tree["predictor"]) == {1, 2, 3}
+
+
+def test_coin_flips_give_an_out_of_bag_auc_near_a_half():
+    values, recovered = sales(20_000, signal=0)
+    grown = grown_on(values, recovered)
+    assert roc_auc_score(recovered, grown.forest.score(values)) > 0.95
+    assert roc_auc_score(recovered, grown.score(values)) == pytest.approx(0.5, abs=0.03)
+
+
+def test_being_missing_can_itself_predict():
+    values, recovered = sales(signal=0)
+    values[recovered, 2] = np.nan
+    assert roc_auc_score(recovered, grown_on(values, recovered).score(values)) > 0.99
+
+
+def test_shuffling_costs_accuracy_only_for_the_true_predictors():
+    forest = grown_on(*sales()).forest
+    values, recovered = sales(seed=2)
+    test = Classes.of(np.ones(len(values), bool), recovered)
+    for losses in permutation_importance(forest, values, test, np.arange(8), seed=1):
+        assert losses[[0, 4]].min() > 0.02
+        assert np.abs(np.delete(losses, [0, 4])).max() < 0.01
+
+
+def test_class_means_skip_missing_values():
+    values = sales()[0]
+    values[::3, 1] = np.nan
+    found, known = means(values, np.arange(3000))
+    assert found == pytest.approx(np.nanmean(values[:3000].astype(float), axis=0))
+    assert known[:2].tolist() == [3000, 2000]
+
+
+def test_a_stored_tree_comes_back_equal_and_a_damaged_one_is_refused(both):
+    tree = both[1].trees[0]
+    assert (from_bytes(to_bytes(tree), 8) == tree).all()
+    looped = tree.copy()
+    looped["right"][1] = 1
+    for stored in (pickle.dumps(tree), to_bytes(tree)[:-5], to_bytes(looped), to_bytes(tree[:-1])):
+        with pytest.raises(InputError, match="damaged"):
+            from_bytes(stored, 8)
+    with pytest.raises(InputError, match="damaged"):
+        from_bytes(to_bytes(tree), 3)
