@@ -70,8 +70,20 @@ def upgrade() -> None:
         sa.Column(
             "finished_at", sa.DateTime(timezone=True), nullable=True, comment="When it ended."
         ),
+        sa.Column(
+            "parent_run_id",
+            sa.Integer(),
+            nullable=True,
+            comment="The main run, if this is a further model that the same command fitted.",
+        ),
         sa.CheckConstraint(
             "status IN ('running', 'succeeded', 'failed')", name=op.f("run_status_check")
+        ),
+        sa.ForeignKeyConstraint(
+            ["parent_run_id"],
+            ["results.run.run_id"],
+            name=op.f("run_parent_run_id_fkey"),
+            ondelete="CASCADE",
         ),
         sa.PrimaryKeyConstraint("run_id", name=op.f("run_pkey")),
         schema="results",

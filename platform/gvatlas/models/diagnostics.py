@@ -13,12 +13,9 @@ Draws = Mapping[str, Floats]
 MAX_R_HAT = 1.01
 
 
-def summarize(draws: Draws) -> pl.DataFrame:
-    """Return the rows of `results.parameter`."""
-    from arviz_stats.base.array import array_stats
-
-    values = np.stack(list(draws.values()))
-    pooled = values.reshape(len(draws), -1)
+def describe(draws: Draws) -> pl.DataFrame:
+    """Return the rows of `results.parameter`, without the diagnostics of Markov chains."""
+    pooled = np.stack([values.ravel() for values in draws.values()])
     q025, q500, q975 = np.quantile(pooled, [0.025, 0.5, 0.975], axis=1)
     return pl.DataFrame(
         {
@@ -28,11 +25,20 @@ def summarize(draws: Draws) -> pl.DataFrame:
             "q025": q025,
             "q500": q500,
             "q975": q975,
-            "mcse_mean": array_stats.mcse(values, method="mean"),
-            "r_hat": array_stats.rhat(values),
-            "ess_bulk": array_stats.ess(values, method="bulk"),
-            "ess_tail": array_stats.ess(values, method="tail", prob=(0.05, 0.95)),
         }
+    )
+
+
+def summarize(draws: Draws) -> pl.DataFrame:
+    """Return the rows of `results.parameter`."""
+    from arviz_stats.base.array import array_stats
+
+    values = np.stack(list(draws.values()))
+    return describe(draws).with_columns(
+        mcse_mean=array_stats.mcse(values, method="mean"),
+        r_hat=array_stats.rhat(values),
+        ess_bulk=array_stats.ess(values, method="bulk"),
+        ess_tail=array_stats.ess(values, method="tail", prob=(0.05, 0.95)),
     )
 
 

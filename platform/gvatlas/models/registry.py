@@ -38,6 +38,10 @@ class Outcome:
     metrics: Mapping[str, float]
     tables: Mapping[Table, pl.DataFrame] = field(default_factory=dict)
     versions: Mapping[str, str] = field(default_factory=dict)
+    children: Mapping[str, "Outcome"] = field(default_factory=dict)
+    """Further fits, by label. Each becomes a run named NAME/LABEL, published with this one."""
+    synthetic: bool = False
+    """Whether it read simulated values, even if none of its datasets is marked as simulated."""
 
 
 class Runner(Protocol[Inputs]):
@@ -76,12 +80,16 @@ def execute(runner: Runner[Inputs]) -> Run:
             connection.commit()
             digest = fingerprint(runner.identify(inputs))
             _update(connection, run_id, input_fingerprint=digest, synthetic=synthetic)
-            _publish(connection, run_id, runner.fit(inputs), synthetic=synthetic)
+            connection.commit()
+            outcome = runner.fit(inputs)
+            _publish(connection, run_id, outcome, synthetic=synthetic or outcome.synthetic)
+            connection.commit()
         except BaseException as error:
             # If the connection is what failed, the next run marks this one.
             with suppress(DBAPIError):
                 connection.rollback()
                 _finish(connection, run_id, "failed", error=str(error) or type(error).__name__)
+                connection.commit()
             raise
     return Run.find(run_id)
 
@@ -119,6 +127,18 @@ def _register(connection: Connection, runner: Runner[Inputs]) -> int:
     return run_id
 
 
+def _register_child(connection: Connection, parent_run_id: int, label: str) -> int:
+    run = results.run.c
+    shared = "model", "status", "datasets", "options", "seed", "input_fingerprint", "versions"
+    columns = {name: run[name] for name in (*shared, "started_at")}
+    values = select(run.run_id, run.name + f"/{label}", *columns.values())
+    row = insert(results.run).from_select(
+        ["parent_run_id", "name", *columns], values.where(run.run_id == parent_run_id)
+    )
+    run_id: int = connection.execute(row.returning(run.run_id)).scalar_one()
+    return run_id
+
+
 def _is_synthetic(connection: Connection, datasets: list[str]) -> bool:
     query = select(func.bool_or(core.dataset.c.synthetic))
     return bool(connection.scalar(query.where(core.dataset.c.dataset.in_(datasets))))
@@ -135,10 +155,13 @@ def _publish(connection: Connection, run_id: int, outcome: Outcome, *, synthetic
     for table, frame in tables.items():
         if frame.height:
             copy(connection, table, frame.fill_nan(None).with_columns(run_id=run_id))
+    for label, child in outcome.children.items():
+        _publish(connection, _register_child(connection, run_id, label), child, synthetic=synthetic)
     _finish(
         connection,
         run_id,
         "succeeded",
+        synthetic=synthetic,
         finding=f"Synthetic data. {outcome.finding}" if synthetic else outcome.finding,
         diagnostics=dict(outcome.diagnostics),
         versions=results.run.c.versions.concat(dict(outcome.versions)),
@@ -161,4 +184,3 @@ def _finish(connection: Connection, run_id: int, status: str, **values: object) 
 
 def _update(connection: Connection, run_id: int, **values: object) -> None:
     connection.execute(update(results.run).where(results.run.c.run_id == run_id).values(values))
-    connection.commit()

@@ -39,6 +39,12 @@ run = Table(
     optional("error", Text, "Why it failed."),
     required("started_at", DateTime(timezone=True), "When it began.", server_default=func.now()),
     optional("finished_at", DateTime(timezone=True), "When it ended."),
+    optional(
+        "parent_run_id",
+        Integer,
+        "The main run, if this is a further model that the same command fitted.",
+        ForeignKey("results.run.run_id", ondelete="CASCADE"),
+    ),
     CheckConstraint("status IN ('running', 'succeeded', 'failed')", name="status"),
     schema="results",
     comment="One fit of one model. Only a run that succeeded has rows in the other tables.",

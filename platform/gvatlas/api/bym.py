@@ -1,0 +1,52 @@
+"""The BYM model of tract risk, and synthetic tracts."""
+
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from gvatlas.api import takes
+from gvatlas.api.load import Adjacency, load
+from gvatlas.models.bym.options import BymOptions, SimulateTractsOptions
+from gvatlas.runs import Run
+
+
+@dataclass(frozen=True)
+class SimulatedTracts:
+    """A synthetic tracts dataset. Its outcome is `events`, and the truth is `true_risk`."""
+
+    dataset: str
+    tracts: int
+    events: int
+    slopes: Mapping[str, float]
+    """Each covariate's true slope, per standard deviation of its logarithm."""
+
+
+@takes(BymOptions)
+def fit_bym(options: BymOptions) -> Run:
+    """Fit a Besag–York–Mollié model to a count in each tract, and store the results."""
+    from gvatlas.models.bym.runner import BymRunner
+    from gvatlas.models.registry import execute
+
+    return execute(BymRunner(options))
+
+
+@takes(SimulateTractsOptions)
+def simulate_tracts(options: SimulateTractsOptions) -> SimulatedTracts:
+    """Write a synthetic tracts dataset whose counts come from the BYM model."""
+    from gvatlas.database.connection import session
+    from gvatlas.models.bym.simulate import true_slopes
+    from gvatlas.models.bym.synthetic import make_rows
+
+    with session() as connection:
+        tracts, pairs = make_rows(connection, options)
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "synthetic_tracts.csv"
+        tracts.write_csv(file)
+        adjacency: Adjacency | None = "queen" if "geometry" in tracts.columns else None
+        load("tracts", [file], name=options.name, adjacency=adjacency, replace=True)
+        if pairs.height:
+            pairs.write_csv(file)
+            load("neighbors", [file], name=options.name, replace=True)
+    events = int(tracts["events"].sum())
+    return SimulatedTracts(options.name, tracts.height, events, true_slopes(options))

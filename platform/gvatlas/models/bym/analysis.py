@@ -1,0 +1,131 @@
+"""One command's fits: the main model, and those that it is compared with."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+
+from gvatlas.errors import FitError, InputError
+from gvatlas.models.bym import laplace
+from gvatlas.models.bym.covariates import Design
+from gvatlas.models.bym.grid import explore
+from gvatlas.models.bym.model import Bym2, Gamma, Model, Sample
+from gvatlas.models.bym.options import NUTS_DEFAULT_TRACTS, NUTS_MOST_TRACTS, Effects, Method
+from gvatlas.models.bym.study import Study
+from gvatlas.models.diagnostics import Draws, Floats, describe
+from gvatlas.progress import log
+
+NUMERALS: dict[Effects, str] = {"none": "I", "unstructured": "II", "spatial": "III", "both": "IV"}
+SENSITIVITY_PRIORS = Gamma(0.001, 0.001), Gamma(0.1, 0.1), Gamma(0.5, 0.0005)
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One fitted model."""
+
+    model: Model
+    method: Method
+    sample: Sample
+    draws: Draws
+    summary: pl.DataFrame
+
+    @property
+    def label(self) -> str:
+        """The model's numeral and its prior."""
+        return _label(self.model)
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """Every fit of one command."""
+
+    study: Study
+    design: Design
+    main: Fit
+    others: list[Fit]
+    alternatives: dict[str, tuple[Floats, Floats]]
+    """The reported coefficients' means and SDs without φ, and under the other rule for zeros."""
+
+
+def analyse(study: Study) -> Analysis:
+    """Fit the models that the options ask for."""
+    options, design = study.options, study.design()
+    model = study.model(design)
+    others = []
+    if options.wants("compare"):
+        others += [replace(model, effects=e) for e in NUMERALS if e != model.effects]
+    if options.wants("sensitivity") and model.dimension:
+        others += [replace(model, prior=p) for p in SENSITIVITY_PRIORS if p != model.prior]
+    # The dense matrices are thin, and waking BLAS's threads for them costs more than it saves.
+    with threadpool_limits(1, "blas"):
+        main, *fits = (_fit(study, design, each) for each in (model, *others))
+        alternatives = {}
+        if model.spatial:
+            alternatives["nonspatial"] = _coefficients(
+                replace(model, effects="unstructured"), design
+            )
+        if any(design.zeros):
+            shifted = study.design("shift")
+            alternatives["shifted"] = _coefficients(study.model(shifted), shifted)
+    return Analysis(study, design, main, fits, alternatives)
+
+
+def _fit(study: Study, design: Design, model: Model) -> Fit:
+    options, size = study.options, model.graph.size
+    method: Method = options.method or ("nuts" if size <= NUTS_DEFAULT_TRACTS else "laplace")
+    if method == "nuts" and size > NUTS_MOST_TRACTS:
+        raise InputError(
+            f"NUTS takes at most {NUTS_MOST_TRACTS:,} tracts, and this map has {size:,}. "
+            "Use --method laplace."
+        )
+    count = options.draws or (1000 if method == "laplace" and size > 1000 else 4000)
+    report = partial(_parameters, model, design)
+    log.info("Fitting model %s to %s tracts by %s", _label(model), f"{size:,}", method)
+    try:
+        grid = explore(model)
+        if method == "nuts":
+            from gvatlas.models.bym import nuts
+
+            sample, summary = nuts.sample(model, grid, report, draws=count, seed=options.seed)
+        else:
+            sample = laplace.sample(model, grid, draws=count, seed=options.seed)
+    except FitError as error:
+        raise FitError(f"Model {_label(model)}: {error}") from error
+    named = report(sample.hyper, sample.coefficients, sample.spread)
+    draws = {name: values.reshape(sample.chains, -1) for name, values in named.items()}
+    if method == "laplace":
+        summary = describe(draws).with_columns(mcse_mean=pl.col("sd") / count**0.5)
+    return Fit(model, method, sample, draws, summary)
+
+
+def _label(model: Model) -> str:
+    return NUMERALS[model.effects] + (f", {model.prior}" if model.dimension else "")
+
+
+def _parameters(
+    model: Model, design: Design, hyper: Floats, coefficients: Floats, spread: Floats
+) -> Draws:
+    names = ["intercept", *(f"beta[{name}]" for name in design.names)]
+    draws = dict(zip(names, design.reported @ coefficients, strict=True))
+    variances = model.variances(hyper)
+    if isinstance(model.prior, Bym2):
+        if model.dimension:
+            draws["sigma"] = np.exp(hyper[0])
+        if model.dimension == 2:
+            draws["rho"] = variances[1] / variances.sum(axis=0)
+    else:
+        if model.unstructured:
+            draws["precision_unstructured"] = 1 / variances[0]
+        if model.spatial:
+            draws["precision_spatial"] = 1 / variances[1]
+    if model.dimension == 2:
+        draws["spatial_share"] = spread[1] / spread.sum(axis=0)
+    return draws
+
+
+def _coefficients(model: Model, design: Design) -> tuple[Floats, Floats]:
+    mean, covariance = laplace.coefficient_moments(explore(model))
+    change = design.reported
+    return change @ mean, np.sqrt(np.diag(change @ covariance @ change.T))

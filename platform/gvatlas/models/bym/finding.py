@@ -1,0 +1,86 @@
+"""A BYM run's result in plain words."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import polars as pl
+
+from gvatlas.models.bym.analysis import NUMERALS, Analysis, Fit
+from gvatlas.models.bym.study import FITTED, listed
+
+_METHODS = {"nuts": "NUTS", "laplace": "the nested Laplace approximation"}
+
+
+def describe_fit(
+    analysis: Analysis, fit: Fit, coefficients: pl.DataFrame, risks: pl.DataFrame
+) -> Iterator[str]:
+    """Yield what one model found, a paragraph at a time."""
+    options = analysis.study.options
+    yield (
+        f"Model {fit.label}, fitted by {_METHODS[fit.method]} to {fit.model.count.sum():,.0f} "
+        f"events ({options.outcome}) in {len(fit.model.count):,} tracts."
+    )
+    for row in coefficients.iter_rows(named=True):
+        text = (
+            f"One standard deviation more of {'log ' * row['logged']}{row['measure']} goes with "
+            f"{row['relative_risk']:.2f} times the risk (95% interval "
+            f"{row['relative_risk_q025']:.2f} to {row['relative_risk_q975']:.2f}). "
+            f"The slope is {row['mean']:.3g}"
+        )
+        if "nonspatial_mean" in row:
+            text += f", and {row['nonspatial_mean']:.3g} without the spatial term"
+        if row["zeros"]:
+            text += f". Its {row['zeros']:,} zeros count as half of its least positive value"
+            if "shifted_mean" in row:
+                text += (
+                    "; adding the median positive value to all instead gives a slope of "
+                    f"{row['shifted_mean']:.3g}"
+                )
+        yield f"{text}."
+    if "spatial_share" in fit.draws:
+        low, high = np.quantile(share := fit.draws["spatial_share"], [0.025, 0.975])
+        yield (
+            f"{share.mean():.0%} of the unexplained variation is spatial ({low:.0%} to {high:.0%})."
+        )
+    fitted = risks.filter(pl.col("status") == FITTED)
+    yield (
+        f"{(fitted['exceedance_probability'] > 0.95).sum():,} tracts have a relative risk above "
+        f"{options.threshold:g} with probability over 95%. {(~fitted['reliable']).sum():,} fitted "
+        "tracts are too uncertain to be marked reliable."
+    )
+
+
+def describe_study(analysis: Analysis, metrics: Mapping[str, Mapping[str, float]]) -> Iterator[str]:
+    """Yield the comparisons, and how unusual tracts were treated. `metrics` is by fit label."""
+    study, main = analysis.study, analysis.main
+    own, geoid, graph = metrics[main.label], study.tracts.geoid, study.tracts.graph
+    if np.isfinite(own.get("morans_i_p_value", np.nan)):
+        yield (
+            f"Moran's I of the residuals is {own['morans_i']:.3f} "
+            f"(p = {own['morans_i_p_value']:.2g})."
+        )
+    if study.selection.height:
+        picked = study.selection.filter("selected").select("measure", "group_name").iter_rows()
+        yield f"Principal components picked {', '.join(f'{m} ({g})' for m, g in picked)}."
+    if rivals := [fit for fit in analysis.others if fit.model.effects != main.model.effects]:
+        dic = {NUMERALS[fit.model.effects]: metrics[fit.label]["dic"] for fit in (main, *rivals)}
+        ranked = ", ".join(f"{name} {dic[name]:,.1f}" for name in sorted(dic, key=dic.__getitem__))
+        yield f"DIC of each model, best first: {ranked}."
+    if varied := [fit for fit in analysis.others if fit.model.effects == main.model.effects]:
+        mean, sd = main.sample.coefficients.mean(axis=1), main.sample.coefficients.std(axis=1)
+        moved = np.max([np.abs(fit.sample.coefficients.mean(axis=1) - mean) / sd for fit in varied])
+        priors = " or ".join(str(fit.model.prior) for fit in varied)
+        yield f"Under {priors} priors, no coefficient moves by more than {moved:.2f} posterior SD."
+    for status in sorted(set(study.status) - {FITTED}):
+        which = (study.status == status).to_numpy()
+        events = np.nansum(study.observed[which])
+        yield (
+            f"Kept on the map but left out of the likelihood for {status}: {listed(geoid, which)}"
+            + (f", with {events:,.0f} events." if events else ".")
+        )
+    if graph.island.any():
+        yield f"Each island has an independent effect: {listed(geoid, graph.island)}."
+    if (parts := graph.groups.shape[0]) > 1:
+        yield f"The map has {parts:,} separate parts; each has its own centred spatial effect."
+    if analysis.design.names:
+        yield "These are associations between areas. They do not show a cause."

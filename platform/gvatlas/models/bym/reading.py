@@ -1,0 +1,90 @@
+"""Reading a map and its measures from the database."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import Any
+
+import numpy as np
+import polars as pl
+from sqlalchemy import ColumnElement, Connection, exists, func, select
+
+from gvatlas.errors import InputError
+from gvatlas.events import find_dataset
+from gvatlas.models.bym.graph import Graph
+from gvatlas.models.bym.options import MOST_TRACTS
+from gvatlas.models.bym.study import Tracts
+from gvatlas.models.diagnostics import Floats
+from gvatlas.tables import core
+
+
+def read_tracts(
+    connection: Connection, dataset: str, within: str | None, measures: Sequence[str] = ()
+) -> Tracts:
+    """Return a dataset's tracts, or those whose interior point lies in another's polygons."""
+    find_dataset(connection, dataset, "tracts")
+    tract, pair = core.tract.c, core.tract_neighbor.c
+    picked = [tract.dataset == dataset]
+    if within:
+        find_dataset(connection, within, "tracts")
+        area = core.tract.alias("area").c
+        inside = func.ST_Intersects(area.geom, func.ST_PointOnSurface(tract.geom))
+        picked.append(exists().where(area.dataset == within, inside))
+    rows = _frame(connection, [tract.geoid, tract.population], *picked).sort("geoid")
+    if not 0 < rows.height <= MOST_TRACTS:
+        raise InputError(
+            f"The dataset {dataset!r} has {rows.height:,} tracts"
+            f"{f' within {within!r}' if within else ''}. A map takes 1 to {MOST_TRACTS:,}."
+        )
+    geoid = rows["geoid"]
+    pairs = _frame(
+        connection, [pair.geoid, pair.neighbor_geoid, pair.weight], pair.dataset == dataset
+    )
+    index = pl.col("geoid", "neighbor_geoid").cast(pl.Enum(geoid), strict=False).to_physical()
+    first, second, weight = pairs.with_columns(index).drop_nulls().get_columns()
+    simulated = select(core.measure.c.measure).filter_by(dataset=dataset, synthetic=True)
+    return Tracts(
+        geoid=geoid,
+        population=rows["population"].to_numpy(),
+        measures={name: _measure(connection, dataset, name, geoid) for name in measures},
+        graph=Graph(len(geoid), first.to_numpy(), second.to_numpy(), weight.to_numpy()),
+        synthetic=not set(measures).isdisjoint(connection.scalars(simulated)),
+    )
+
+
+def read_polygons(connection: Connection, dataset: str, geoid: pl.Series) -> pl.DataFrame:
+    """Return the tracts' polygons as WKT, and their centres in degrees, in the order given."""
+    tract = core.tract.c
+    centre = func.ST_Centroid(tract.geom)
+    query = select(tract.geoid, func.ST_AsText(tract.geom), func.ST_X(centre), func.ST_Y(centre))
+    rows = map(tuple, connection.execute(query.where(tract.dataset == dataset)))
+    schema = {"geoid": pl.String, "geometry": pl.String, "lon": pl.Float64, "lat": pl.Float64}
+    polygons = pl.DataFrame(rows, schema, orient="row")
+    return geoid.to_frame().join(polygons, "geoid", "left", maintain_order="left")
+
+
+def _measure(connection: Connection, dataset: str, name: str, geoid: pl.Series) -> Floats:
+    value = core.tract_measure.c
+    rows = _frame(
+        connection, [value.geoid, value.value], value.dataset == dataset, value.measure == name
+    )
+    if not rows.height:
+        query = select(core.measure.c.measure).where(core.measure.c.dataset == dataset)
+        known = sorted(connection.scalars(query))
+        near = known if len(known) <= 12 else get_close_matches(name, known, 6, cutoff=0.3)
+        raise InputError(
+            f"The dataset {dataset!r} has no measure {name!r}. "
+            f"Its measures include: {', '.join(near or known[:12]) or 'none'}."
+        )
+    values = geoid.to_frame().join(rows, "geoid", "left", maintain_order="left")["value"].to_numpy()
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def _frame(
+    connection: Connection, columns: Sequence[ColumnElement[Any]], *where: ColumnElement[bool]
+) -> pl.DataFrame:
+    """Fetch whole columns as arrays, which is several times faster than fetching rows."""
+    arrays = connection.execute(select(*map(func.array_agg, columns)).where(*where)).one()
+    return pl.DataFrame(
+        pl.Series(column.name, array or [], pl.DataType.from_python(column.type.python_type))
+        for column, array in zip(columns, arrays, strict=True)
+    )
