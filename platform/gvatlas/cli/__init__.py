@@ -24,6 +24,9 @@ app = App(
 )
 fit = app.command(App(name="fit", help="Fit a model and store its results."))
 fit.command("gvatlas.cli.hawkes:fit", name="hawkes", help="Is gunfire contagious?")
+fit.command(
+    "gvatlas.cli.interaction:fit", name="interaction", help="Do near events come close in time?"
+)
 fit.command("gvatlas.cli.bym:fit", name="bym", help="Which tracts are at risk, and why?")
 fit.command("gvatlas.cli.risk:fit", name="risk", help="Which sales become crime guns?")
 simulate = app.command(App(name="simulate", help="Make synthetic data with a known truth."))
@@ -37,6 +40,7 @@ app.command("gvatlas.cli.load:delete", help="Delete rows and all that was derive
 app.command("gvatlas.cli.geocode:geocode", help="Add coordinates to a file of addresses.")
 app.command("gvatlas.cli.measures:aggregate", help="Count a dataset's rows in each tract.")
 app.command("gvatlas.cli.measures:derive", help="Make a measure from other measures.")
+app.command("gvatlas.cli.compare:compare", help="Set datasets of events side by side.")
 app.command("gvatlas.cli.database:db", help="Start, stop and reach the database.")
 app.command("gvatlas.cli.database:sql", help="Run SQL and print its rows.")
 app.command("gvatlas.cli.runs:runs", help="List the runs, or show one.")

@@ -1,6 +1,16 @@
 """The tables, as SQLAlchemy declares them. A migration in `alembic/versions` creates each."""
 
-from gvatlas.tables import bym, core, hawkes, results, risk, sales, streets
+from gvatlas.tables import bym, core, hawkes, interaction, results, risk, sales, streets
 from gvatlas.tables.base import metadata
 
-__all__ = ["bym", "core", "hawkes", "metadata", "results", "risk", "sales", "streets"]
+__all__ = [
+    "bym",
+    "core",
+    "hawkes",
+    "interaction",
+    "metadata",
+    "results",
+    "risk",
+    "sales",
+    "streets",
+]
