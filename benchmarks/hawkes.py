@@ -8,11 +8,11 @@ from pathlib import Path
 from benchmarks.harness import Cost, gvatlas, real_file, scratch_home
 from gvatlas.database.connection import session
 from gvatlas.models import stan
-from gvatlas.models.hawkes.catalog import DAY
-from gvatlas.models.hawkes.cleaning import clean
 from gvatlas.models.hawkes.fit import fit_background
 from gvatlas.models.hawkes.options import HawkesOptions
+from gvatlas.models.hawkes.preparation import prepare
 from gvatlas.models.hawkes.runner import HawkesRunner
+from gvatlas.models.points.catalog import DAY
 
 PAPER = HawkesOptions(events="dc", start=date(2010, 1, 1), end=date(2012, 12, 31), preset="paper")
 DC = ("fit", "hawkes", "--events", "dc", "--start", PAPER.start, "--end", PAPER.end)
@@ -23,7 +23,7 @@ def all_pairs_gradient() -> float:
     """Return the least of several timings that Stan itself reports for one gradient."""
     with session() as connection:
         selection = HawkesRunner(PAPER).read(connection)
-    study = clean(selection.rows, selection.timezone, None, PAPER).study
+    _, study = prepare(selection, PAPER)
     events, background = study.events, fit_background(study, PAPER)[1][0].background
     data = {
         "n": len(events),

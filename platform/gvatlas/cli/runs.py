@@ -31,7 +31,9 @@ def runs(run: str | None = None, /, *, format: query.Format = "table") -> None:
 def show(run: Run) -> None:
     """Print a run's parameters and its finding."""
     print(f"Run {run.run_id} ({run.model}, {run.name}): {run.status}\n")
-    if run.status == "succeeded":
+    with connection.connect("analyst") as link:
+        found = link.execute("SELECT FROM results.parameter WHERE run_id = %s", [run.run_id])
+    if found.rowcount:
         parameters = f"""
             SELECT name, mean::numeric(20, 4), sd::numeric(20, 4), q025::numeric(20, 4),
                    q975::numeric(20, 4), r_hat::numeric(20, 3), round(ess_bulk) AS ess_bulk

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from gvatlas.models.diagnostics import Floats
-from gvatlas.models.hawkes.catalog import Ints, totals
 from gvatlas.models.hawkes.kernel import Kernel
-from gvatlas.models.hawkes.neighbors import Pairs
 from gvatlas.models.hawkes.pruning import Sample
 from gvatlas.models.hawkes.study import Study
+from gvatlas.models.points.catalog import Ints, totals
+from gvatlas.models.points.neighbors import Pairs
 
 _DRAWS = 200
 

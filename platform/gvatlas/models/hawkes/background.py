@@ -10,10 +10,10 @@ import numpy as np
 
 from gvatlas.models.diagnostics import Floats
 from gvatlas.models.hawkes import smoothing
-from gvatlas.models.hawkes.catalog import DAY, HOUR, Ints, totals
 from gvatlas.models.hawkes.mixture import fit_shares
-from gvatlas.models.hawkes.neighbors import near
 from gvatlas.models.hawkes.study import Study
+from gvatlas.models.points.catalog import DAY, HOUR, Ints, totals
+from gvatlas.models.points.neighbors import near
 
 STABLE_RADII = (37.5, 75, 150, 300, 600, 1200, 2400)
 _STABLE_DAYS = (7, 14, 28, 56, 112)

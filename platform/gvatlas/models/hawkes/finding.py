@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from gvatlas.models.hawkes.catalog import MINUTE
 from gvatlas.models.hawkes.options import HawkesOptions
 from gvatlas.models.hawkes.study import Study
+from gvatlas.models.points.catalog import MINUTE
 
 # Hot spots that only drift, with no contagion, can give a theta of up to about this.
 LEAST_THETA = 0.03

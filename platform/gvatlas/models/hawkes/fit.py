@@ -7,10 +7,10 @@ import numpy as np
 from gvatlas.models.hawkes import pilot
 from gvatlas.models.hawkes.attribution import Attribution, attribute
 from gvatlas.models.hawkes.background import Terms, default_terms, paper_terms
-from gvatlas.models.hawkes.catalog import MINUTE
 from gvatlas.models.hawkes.options import HawkesOptions
 from gvatlas.models.hawkes.posterior import Fit, sample_posterior
 from gvatlas.models.hawkes.study import Study
+from gvatlas.models.points.catalog import MINUTE
 from gvatlas.progress import waiting
 
 

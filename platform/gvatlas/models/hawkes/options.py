@@ -4,35 +4,18 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat
+from pydantic import Field, PositiveFloat
 
-from gvatlas.options import Filters, FitOptions, Name, Seed, options
+from gvatlas.models.points.options import EventOptions
+from gvatlas.options import Filters, Name, Seed, options
 
 
 @options
-class HawkesOptions(Filters, FitOptions):
+class HawkesOptions(EventOptions):
     """Fit a Hawkes process to a dataset of events."""
-
-    events: Name
-    """The dataset to fit."""
 
     preset: Literal["paper"] | None = None
     """Use the background and priors of Loeffler and Flaxman, which overstate contagion."""
-
-    exclude_dates: tuple[str, ...] = ()
-    """Dates to treat as unobserved: 2011-03-01..2011-03-09, one date, or 10-31 for every year."""
-
-    keep_holidays: bool = False
-    """Keep July 1-6 and December 29 to January 2, when gunfire is mostly celebration."""
-
-    merge: bool = True
-    """Merge an event into an earlier one that is within both limits below."""
-
-    merge_seconds: Annotated[NonNegativeInt, Field(le=86_400)] = 60
-    """The time limit for merging, included."""
-
-    merge_m: Annotated[NonNegativeFloat, Field(le=10_000)] = 100
-    """The distance limit for merging, included."""
 
     max_sigma_m: Annotated[float, Field(ge=50, le=10_000)] = 1000
     """The longest reach of contagion to consider."""

@@ -10,9 +10,9 @@ from gvatlas.models.diagnostics import Floats
 from gvatlas.models.hawkes.background import Terms
 from gvatlas.models.hawkes.kernel import Kernel
 from gvatlas.models.hawkes.mixture import fit_shares
-from gvatlas.models.hawkes.neighbors import earlier
 from gvatlas.models.hawkes.smoothing import add_by_target
 from gvatlas.models.hawkes.study import Study
+from gvatlas.models.points.neighbors import earlier
 
 _LEAST_SCALES = (10.0, 10.0)  # metres and seconds
 

@@ -10,10 +10,10 @@ from scipy.special import logit, logsumexp
 from gvatlas.errors import FitError
 from gvatlas.models import stan
 from gvatlas.models.diagnostics import Draws, Floats
-from gvatlas.models.hawkes.catalog import MINUTE
 from gvatlas.models.hawkes.pilot import Pilot
 from gvatlas.models.hawkes.pruning import Cut, Sample, prune
 from gvatlas.models.hawkes.study import Study
+from gvatlas.models.points.catalog import MINUTE
 from gvatlas.progress import log, waiting
 
 PROGRAM = Path(__file__).with_name("hawkes.stan")

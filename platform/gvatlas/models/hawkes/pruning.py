@@ -12,10 +12,10 @@ import numpy as np
 
 from gvatlas.errors import FitError
 from gvatlas.models.diagnostics import Floats
-from gvatlas.models.hawkes.catalog import Flags, Ints, totals
 from gvatlas.models.hawkes.kernel import Kernel
-from gvatlas.models.hawkes.neighbors import Pairs, earlier
 from gvatlas.models.hawkes.study import Study
+from gvatlas.models.points.catalog import Flags, Ints, totals
+from gvatlas.models.points.neighbors import Pairs, earlier
 
 MAX_PAIRS = 10_000_000
 _CELLS = 128

@@ -5,38 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-import shapely
 from numpy.typing import ArrayLike
-from sqlalchemy import BigInteger, Connection, cast, extract, func, select
+from sqlalchemy import Connection
 
-from gvatlas.events import EVENT_TABLES, conditions, find_dataset
-from gvatlas.models.hawkes.catalog import DAY, HOUR
-from gvatlas.models.hawkes.cleaning import Cleaned, clean
 from gvatlas.models.hawkes.finding import describe
 from gvatlas.models.hawkes.fit import Result, fit_study
 from gvatlas.models.hawkes.options import HawkesOptions
 from gvatlas.models.hawkes.posterior import tolerance
+from gvatlas.models.hawkes.preparation import prepare
+from gvatlas.models.hawkes.study import Study
+from gvatlas.models.points.catalog import DAY, HOUR
+from gvatlas.models.points.selection import Selection, read_events
 from gvatlas.models.registry import Outcome
-from gvatlas.tables import core, hawkes
-
-_COLUMNS = {
-    "event_id": pl.Int64,
-    "source_key": pl.String,
-    "epoch": pl.Int64,
-    "time_precision_seconds": pl.Int64,
-    "lon": pl.Float64,
-    "lat": pl.Float64,
-}
-
-
-@dataclass(frozen=True)
-class Selection:
-    """The filtered events in order of time, and the outline of `--within`."""
-
-    rows: pl.DataFrame
-    timezone: str
-    outline: shapely.Geometry | None
-    stored: int
+from gvatlas.tables import hawkes
 
 
 @dataclass(frozen=True)
@@ -53,69 +34,38 @@ class HawkesRunner:
 
     def read(self, connection: Connection) -> Selection:
         """Read the filtered events."""
-        name = self.options.events
-        dataset = find_dataset(connection, name, *EVENT_TABLES)
-        table = EVENT_TABLES[dataset.kind]
-        key = table.c.source_key
-        query = (
-            select(
-                table.c[f"{table.name}_id"],
-                key,
-                cast(func.floor(extract("epoch", table.c.occurred_at)), BigInteger),
-                table.c.time_precision_seconds,
-                func.ST_X(table.c.geom),
-                func.ST_Y(table.c.geom),
-            )
-            .where(*conditions(connection, table, name, self.options))
-            # Publishers number events as they happen, so a key orders those in the same minute.
-            .order_by(table.c.occurred_at, func.length(key), key.collate("C"))
-        )
-        batches = connection.execute(query, execution_options={"yield_per": 100_000}).partitions()
-        frames = [pl.DataFrame(map(tuple, batch), _COLUMNS, orient="row") for batch in batches]
-        union = select(func.ST_AsBinary(func.ST_Union(core.tract.c.geom)))
-        outline = connection.scalar(union.where(core.tract.c.dataset == self.options.within))
-        stored = connection.execute(select(func.count()).where(table.c.dataset == name))
-        return Selection(
-            pl.concat([pl.DataFrame(schema=_COLUMNS), *frames]),
-            dataset.timezone,
-            shapely.from_wkb(bytes(outline)) if outline else None,
-            stored.scalar_one(),
-        )
+        return read_events(connection, self.options.events, self.options)
 
     def identify(self, inputs: Selection) -> Iterable[ArrayLike]:
         """Return the times, places, zone and outline."""
-        yield from (column.to_numpy() for column in inputs.rows.drop("event_id", "source_key"))
-        yield inputs.timezone
-        yield shapely.get_coordinates(shapely.normalize(inputs.outline))
+        return inputs.identify()
 
     def fit(self, inputs: Selection) -> Outcome:
         """Clean the events and fit them."""
-        cleaned = clean(inputs.rows, inputs.timezone, inputs.outline, self.options)
-        result = fit_study(cleaned.study, self.options)
+        cleaned, study = prepare(inputs, self.options)
+        result = fit_study(study, self.options)
         posterior, bound = result.fit.posterior, result.fit.error_bound
-        left = {"stored": inputs.stored} | cleaned.events_left
-        steps = pl.DataFrame({"step": list(left), "events_left": list(left.values())})
         pruning = {
             "pruning_error_bound": result.fit.error,
             "pruning_error_bound_max": bound.max(),
             "pruning_tolerance": tolerance(len(cleaned.rows)),
         }
         return Outcome(
-            finding=describe(posterior.summary, cleaned.study, self.options),
+            finding=describe(posterior.summary, study, self.options),
             parameters=posterior.summary,
             draws=posterior.draws,
             diagnostics=posterior.diagnostics | pruning,
-            metrics=_metrics(cleaned, result),
+            metrics=_metrics(study, result),
             tables={
-                hawkes.cleaning_step: steps.with_row_index("position", offset=1),
+                hawkes.cleaning_step: cleaned.steps(),
                 hawkes.event_trigger: _event_triggers(cleaned.rows, result),
             },
             versions=posterior.versions,
         )
 
 
-def _metrics(cleaned: Cleaned, result: Result) -> dict[str, float]:
-    study, shares = cleaned.study, result.pilot.shares[:-1]
+def _metrics(study: Study, result: Result) -> dict[str, float]:
+    shares = result.pilot.shares[:-1]
     weights = dict(zip(result.terms.densities, shares / shares.sum(), strict=True))
     return {
         "events": len(study.events),

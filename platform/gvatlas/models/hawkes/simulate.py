@@ -8,9 +8,9 @@ from numpy.random import Generator
 
 from gvatlas.models import city
 from gvatlas.models.diagnostics import Floats
-from gvatlas.models.hawkes.catalog import DAY, HOUR, MINUTE
 from gvatlas.models.hawkes.options import ShotsOptions
-from gvatlas.models.hawkes.period import HOLIDAYS, Period
+from gvatlas.models.points.catalog import DAY, HOUR, MINUTE
+from gvatlas.models.points.period import HOLIDAYS, Period
 
 _HOT_SPOTS = 60
 _HOT_SHARE = 0.55

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.signal import oaconvolve
 
 from gvatlas.models.diagnostics import Floats
-from gvatlas.models.hawkes.catalog import Catalog, totals
-from gvatlas.models.hawkes.neighbors import Pairs, near
+from gvatlas.models.points.catalog import Catalog, totals
+from gvatlas.models.points.neighbors import Pairs, near
 
 _CELLS_PER_RADIUS = 8
 

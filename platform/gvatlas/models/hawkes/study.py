@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from gvatlas.models.diagnostics import Floats
-from gvatlas.models.hawkes.area import Area
-from gvatlas.models.hawkes.catalog import Catalog
-from gvatlas.models.hawkes.period import Period
-from gvatlas.models.hawkes.precision import Precision
+from gvatlas.models.points.area import Area
+from gvatlas.models.points.catalog import Catalog
+from gvatlas.models.points.period import Period
+from gvatlas.models.points.precision import Precision
 
 NEGLIGIBLE = 40
 """After this many time scales, the kernel has fallen below a double's precision."""

@@ -2,9 +2,10 @@ import polars as pl
 import pytest
 
 from gvatlas.models import city
-from gvatlas.models.hawkes.cleaning import clean
 from gvatlas.models.hawkes.options import HawkesOptions, ShotsOptions
+from gvatlas.models.hawkes.preparation import prepare
 from gvatlas.models.hawkes.simulate import simulate_shots
+from gvatlas.models.points.selection import Selection
 
 
 @pytest.fixture(scope="session")
@@ -19,6 +20,6 @@ def simulated():
             time_precision_seconds=1,
         )
         options = HawkesOptions(events="synthetic", merge=False, preset=preset, draws=300)
-        return clean(rows, city.TIMEZONE, None, options), options
+        return *prepare(Selection(rows, city.TIMEZONE), options), options
 
     return make

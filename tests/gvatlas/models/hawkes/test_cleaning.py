@@ -6,10 +6,11 @@ import pytest
 from pyproj import Transformer
 
 from gvatlas import InputError
-from gvatlas.models.hawkes.catalog import DAY, HOUR
-from gvatlas.models.hawkes.cleaning import clean
 from gvatlas.models.hawkes.options import HawkesOptions
-from gvatlas.models.hawkes.period import HOLIDAYS, Period
+from gvatlas.models.hawkes.preparation import prepare
+from gvatlas.models.points.catalog import DAY, HOUR
+from gvatlas.models.points.period import HOLIDAYS, Period
+from gvatlas.models.points.selection import Selection
 
 ZONE = "America/New_York"
 YEAR = Period.spanning(date(2011, 1, 1), date(2011, 12, 31), ZONE)
@@ -27,8 +28,12 @@ def scattered(n=2000):
     )
 
 
-def cleaned(rows, **options):
-    return clean(rows, ZONE, None, HawkesOptions(events="x", **options))
+def prepared(rows, **options):
+    return prepare(Selection(rows, ZONE), HawkesOptions(events="x", **options))
+
+
+def study(rows):
+    return prepared(rows)[1]
 
 
 def test_holidays_go_by_local_date():
@@ -68,18 +73,18 @@ def test_each_step_counts_the_events_that_it_leaves():
     day = pl.from_epoch("epoch").dt.convert_time_zone(ZONE).dt.strftime("%m-%d")
     holiday = day.is_between(pl.lit("07-01"), pl.lit("07-06")) | (day >= "12-29") | (day <= "01-02")
     holidays, october = rows.select(a=holiday.sum(), b=day.str.starts_with("10").sum()).row(0)
-    left = cleaned(rows.sort("epoch"), exclude_dates=["10-01..10-31"]).events_left
-    assert (-np.diff(list(left.values()))).tolist() == [3, holidays, october, 10]
+    left = prepared(rows.sort("epoch"), exclude_dates=["10-01..10-31"])[0].events_left
+    assert (-np.diff(list(left.values()))).tolist() == [0, 3, holidays, october, 10]
 
 
 def test_exact_records_are_taken_as_exact():
-    precision = cleaned(scattered()).study.precision
+    precision = study(scattered()).precision
     assert (precision.tick, precision.step) == (1, 5)
 
 
 def test_rounding_to_minutes_and_thousandths_of_a_degree_is_found():
     rows = scattered().with_columns(pl.col("lon", "lat").round(3), pl.col("epoch") // 60 * 60)
-    precision = cleaned(rows).study.precision
+    precision = study(rows).precision
     assert (precision.tick, precision.step_x, precision.step_y) == pytest.approx(
         (60, 86.7, 111), abs=0.1
     )
@@ -89,14 +94,12 @@ def test_a_projected_grid_is_found_from_its_repeats():
     rows, utm = scattered(), Transformer.from_crs(4326, 32618, always_xy=True)
     x, y = np.round(utm.transform(rows["lon"].to_numpy(), rows["lat"].to_numpy()), -2)
     lon, lat = utm.transform(x, y, direction="INVERSE")
-    assert cleaned(rows.with_columns(lon=lon, lat=lat)).study.precision.step == pytest.approx(
-        100, abs=1
-    )
+    assert study(rows.with_columns(lon=lon, lat=lat)).precision.step == pytest.approx(100, abs=1)
 
 
 def test_a_mix_of_precisions_is_fitted_at_the_coarser():
     rows = scattered().with_columns(time_precision_seconds=np.repeat([60, 1], 1000))
-    assert (cleaned(rows).study.events.t % 60 == 0).all()
+    assert (study(rows).events.t % 60 == 0).all()
 
 
 @pytest.mark.parametrize(
@@ -117,4 +120,4 @@ def test_a_mix_of_precisions_is_fitted_at_the_coarser():
 )
 def test_events_that_cannot_show_contagion_are_refused_with_the_cause(change, cause):
     with pytest.raises(InputError, match=cause):
-        cleaned(scattered().with_columns(**change))
+        prepared(scattered().with_columns(**change))

@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import norm
 
-from gvatlas.models.hawkes.catalog import HOUR
 from gvatlas.models.hawkes.fit import fit_study
 from gvatlas.models.hawkes.pruning import Sample, prune
+from gvatlas.models.points.catalog import HOUR
 
 
 def all_pairs(study, sigma, timescale):
@@ -38,7 +38,7 @@ def log_likelihood(study, background, m0, theta, sigma, timescale):
 
 @pytest.fixture(scope="module", params=["rounded", "exact", "paper"])
 def fitted(request, simulated):
-    cleaned, options = simulated(
+    cleaned, study, options = simulated(
         events=3000,
         days=240,
         theta=0.3,
@@ -47,12 +47,12 @@ def fitted(request, simulated):
         rounded=request.param != "exact",
         preset="paper" if request.param == "paper" else None,
     )
-    return cleaned, fit_study(cleaned.study, options), request.param
+    return cleaned, study, fit_study(study, options), request.param
 
 
 def test_stans_pruned_log_likelihood_matches_all_pairs(fitted):
-    cleaned, result, _ = fitted
-    study, fit, background = cleaned.study, result.fit, result.pilot.background
+    _, study, result, _ = fitted
+    fit, background = result.fit, result.pilot.background
     alone = np.log(background).sum() - len(background)
     gains = fit.posterior.variables["log_likelihood"].ravel()
     assert len(fit.cut.pairs.lag) < 0.01 * len(background) ** 2
@@ -66,7 +66,7 @@ def test_stans_pruned_log_likelihood_matches_all_pairs(fitted):
 
 
 def test_the_simulated_truth_is_recovered(fitted):
-    _, result, kind = fitted
+    _, _, result, kind = fitted
     means = dict(result.fit.posterior.summary.select("name", "mean").iter_rows())
     # The paper's background leaves some hot spots to contagion.
     slack = 2 if kind == "paper" else 1
@@ -76,9 +76,9 @@ def test_the_simulated_truth_is_recovered(fitted):
 
 
 def test_event_probabilities_match_all_pairs_and_point_to_true_parents(fitted):
-    cleaned, result, _ = fitted
+    cleaned, study, result, _ = fitted
     m0, theta, sigma, timescale = (values.mean() for values in vars(result.fit.sample).values())
-    terms = theta * all_pairs(cleaned.study, sigma, timescale)
+    terms = theta * all_pairs(study, sigma, timescale)
     shares = terms / (m0 * result.pilot.background + terms.sum(axis=1))[:, None]
     found = result.attribution
     assert found.triggered_probability == pytest.approx(shares.sum(axis=1), abs=0.02)
@@ -89,13 +89,13 @@ def test_event_probabilities_match_all_pairs_and_point_to_true_parents(fitted):
 
 
 def test_drifting_hot_spots_with_a_night_peak_are_not_read_as_contagion(simulated):
-    cleaned, options = simulated(events=2000, days=365, theta=0, drift=True)
-    assert fit_study(cleaned.study, options).fit.sample.theta.mean() < 0.03
+    _, study, options = simulated(events=2000, days=365, theta=0, drift=True)
+    assert fit_study(study, options).fit.sample.theta.mean() < 0.03
 
 
 @pytest.fixture(scope="module")
 def small(simulated):
-    return simulated(events=400, days=60, theta=0.4)[0].study
+    return simulated(events=400, days=60, theta=0.4)[1]
 
 
 @settings(max_examples=25)

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 import shapely
 
-from gvatlas.models.hawkes.area import Area
 from gvatlas.models.hawkes.background import default_terms
-from gvatlas.models.hawkes.catalog import DAY, HOUR, Catalog
 from gvatlas.models.hawkes.kernel import Kernel
 from gvatlas.models.hawkes.mixture import fit_shares
-from gvatlas.models.hawkes.period import Period
-from gvatlas.models.hawkes.precision import Precision
 from gvatlas.models.hawkes.study import Study
+from gvatlas.models.points.area import Area
+from gvatlas.models.points.catalog import DAY, HOUR, Catalog
+from gvatlas.models.points.period import Period
+from gvatlas.models.points.precision import Precision
 
 SIDE = 3000
 

@@ -7,7 +7,7 @@ import numba
 import numpy as np
 
 from gvatlas.models.diagnostics import Floats
-from gvatlas.models.hawkes.catalog import Catalog, Flags, Ints
+from gvatlas.models.points.catalog import Catalog, Flags, Ints
 
 _BATCH_PAIRS = 1 << 16  # small enough to stay in the processor's cache
 _MAX_CELLS = 20_000  # along one side, so that a cell and a time fit in one 64-bit key
@@ -72,7 +72,7 @@ def near(
         yield Pairs(*found)
 
 
-@numba.njit(cache=True)
+@numba.njit(cache=True, nogil=True)
 def _search(
     first: int,
     targets: tuple[Ints, Floats, Floats],

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gvatlas.models.hawkes import smoothing
-from gvatlas.models.hawkes.catalog import DAY, Catalog
-from gvatlas.models.hawkes.cleaning import merge
-from gvatlas.models.hawkes.neighbors import Pairs, earlier, near
+from gvatlas.models.points.catalog import DAY, Catalog
+from gvatlas.models.points.cleaning import merge
+from gvatlas.models.points.neighbors import Pairs, earlier, near
 
 
 def catalog(points):

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 
 from gvatlas.models.diagnostics import Floats
-from gvatlas.models.hawkes.catalog import Catalog
+from gvatlas.models.points.catalog import Catalog
 
 _RINGS = np.geomspace(20, 20_000, 21)
 _DIRECTIONS = 16

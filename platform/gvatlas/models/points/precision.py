@@ -7,7 +7,7 @@ from pyproj import Geod
 from scipy.spatial import KDTree
 
 from gvatlas.models.diagnostics import Floats
-from gvatlas.models.hawkes.catalog import DAY, HOUR, Catalog, Ints
+from gvatlas.models.points.catalog import DAY, HOUR, Catalog, Ints
 
 _TICKS = (DAY, HOUR, 1800, 900, 600, 300, 60, 1)
 _GRID_DEGREES = (0.1, 0.01, 0.005, 0.002, 0.001, 0.0005, 0.0001)

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from gvatlas.errors import InputError
-from gvatlas.models.hawkes.catalog import HOUR, Flags, Ints
+from gvatlas.models.points.catalog import HOUR, Flags, Ints
 
 HOLIDAYS = ("07-01..07-06", "12-29..01-02")
 

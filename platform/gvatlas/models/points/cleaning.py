@@ -1,0 +1,108 @@
+"""From a selection to the events that a model sees. The stored rows stay as they are."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+import shapely
+from pyproj import Proj
+
+from gvatlas.errors import InputError
+from gvatlas.models.points import neighbors
+from gvatlas.models.points.catalog import Catalog, Flags, Ints
+from gvatlas.models.points.options import EventOptions
+from gvatlas.models.points.period import HOLIDAYS, Period
+from gvatlas.models.points.precision import clock_tick
+from gvatlas.models.points.selection import Selection
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    """Events on their way through the cleaning steps. Each step returns a new one."""
+
+    rows: pl.DataFrame
+    """The selection's rows, with the `local` clock time and a `merged_count`."""
+    events: Catalog
+    period: Period
+    plane: Proj
+    events_left: dict[str, int]
+    """The events left after each step so far."""
+    least: int
+    """The fewest events with which the model can work."""
+
+    @property
+    def ticks(self) -> pl.Series:
+        """The unit, in seconds, in which each event's time was recorded."""
+        found = clock_tick(self.rows["local"].dt.epoch("s").to_numpy())
+        return self.rows["time_precision_seconds"].clip(lower_bound=found)
+
+    def keeping(self, step: str, kept: Flags) -> "Cleaned":
+        """Keep some of the events, and record the step."""
+        left = self.events_left | {step: int(kept.sum())}
+        _require(self.least, left)
+        return replace(
+            self, rows=self.rows.filter(kept), events=self.events[kept], events_left=left
+        )
+
+    def observing(self, step: str, period: Period) -> "Cleaned":
+        """Keep the events in the hours that a period observes."""
+        return replace(self, period=period).keeping(step, period.observed[self.events.hour])
+
+    def merged(self, options: EventOptions) -> "Cleaned":
+        """Merge duplicates, unless the options say not to."""
+        counts = self.rows["merged_count"].to_numpy()
+        if options.merge:
+            counts = merge(self.events, options.merge_m, options.merge_seconds)
+        counted = replace(self, rows=self.rows.with_columns(merged_count=counts))
+        return counted.keeping("duplicates merged", counts > 0)
+
+    def project(self, shape: shapely.Geometry) -> shapely.Geometry:
+        """Return a shape in EPSG:4326 in the events' plane."""
+        moved = shapely.transform(shape, lambda degrees: np.transpose(self.plane(*degrees.T)))
+        return shapely.make_valid(moved)
+
+    def steps(self) -> pl.DataFrame:
+        """Return the rows of `results.cleaning_step`."""
+        left = {"step": list(self.events_left), "events_left": list(self.events_left.values())}
+        return pl.DataFrame(left).with_row_index("position", offset=1)
+
+
+def observed_events(selection: Selection, options: EventOptions, *, least: int) -> Cleaned:
+    """Project the events that have a place, and drop the holidays and the excluded dates."""
+    zone = selection.timezone
+    local = pl.from_epoch("epoch").dt.replace_time_zone("UTC").dt.convert_time_zone(zone)
+    rows = selection.rows.drop_nulls("lon").with_columns(
+        local=local.dt.replace_time_zone(None), merged_count=1
+    )
+    selected = len(selection.rows)
+    left = {"stored": selection.stored or selected, "selected": selected, "with a place": len(rows)}
+    _require(least, left)
+    period = Period.spanning(rows["local"][0].date(), rows["local"][-1].date(), zone)
+    lon, lat = rows["lon"].to_numpy(), rows["lat"].to_numpy()
+    plane = Proj(proj="stere", lon_0=np.median(lon), lat_0=np.median(lat), ellps="WGS84")
+    events = Catalog(*plane(lon, lat), rows["epoch"].to_numpy() - period.origin)
+    period = period.without(() if options.keep_holidays else HOLIDAYS)
+    cleaned = Cleaned(rows, events, period, plane, left, least).observing(
+        "holidays removed", period
+    )
+    return cleaned.observing("excluded dates removed", period.without(options.exclude_dates))
+
+
+def merge(events: Catalog, metres: float, seconds: int) -> Ints:
+    """Return how many events each one stands for; zero if it repeats an earlier one.
+
+    An event joins the first earlier event within both limits, even one that has itself joined
+    another, so an unbroken string of detections is one incident.
+    """
+    joins = np.arange(len(events))
+    for pairs in neighbors.earlier(events, metres, seconds):
+        np.minimum.at(joins, pairs.target, pairs.source)
+    while (joins != joins[joins]).any():
+        joins = joins[joins]
+    return np.bincount(joins, minlength=len(events))
+
+
+def _require(least: int, left: dict[str, int]) -> None:
+    if min(left.values()) < least:
+        steps = ", ".join(f"{step}: {count:,}" for step, count in left.items())
+        raise InputError(f"A fit needs {least} events, and too few are left ({steps}).")
