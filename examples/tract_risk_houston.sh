@@ -20,7 +20,8 @@ gvatlas load crimes "$data/houston/crime_2010_geocoded.csv.gz" --name houston_cr
 # every 200 residents; the city as a whole has about eight.
 gvatlas aggregate houston_crimes --tracts harris --as records --empty-as-null
 gvatlas aggregate houston_crimes --tracts harris --as violent_records --where class=violent --empty-as-null
-gvatlas derive --tracts harris --as violent "where(200 * records >= population, violent_records, null)"
+# The square root of a negative number is null, which leaves the tract out of the likelihood.
+gvatlas derive --tracts harris --as violent "violent_records + 0 * sqrt(200 * records - population)"
 
 gvatlas fit bym --tracts harris --outcome violent --name houston \
     --covariate EP_POV --covariate EP_UNEMP --covariate EP_MINRTY --covariate EP_NOVEH \

@@ -82,8 +82,9 @@ def execute(runner: Runner[Inputs]) -> Run:
             _update(connection, run_id, input_fingerprint=digest, synthetic=synthetic)
             connection.commit()
             outcome = runner.fit(inputs)
-            _publish(connection, run_id, outcome, synthetic=synthetic or outcome.synthetic)
-            connection.commit()
+            # Begun here, because COPY bypasses SQLAlchemy, which would then not roll it back.
+            with connection.begin():
+                _publish(connection, run_id, outcome, synthetic=synthetic or outcome.synthetic)
         except BaseException as error:
             # If the connection is what failed, the next run marks this one.
             with suppress(DBAPIError):

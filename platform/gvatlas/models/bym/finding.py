@@ -17,8 +17,8 @@ def describe_fit(
     """Yield what one model found, a paragraph at a time."""
     options = analysis.study.options
     yield (
-        f"Model {fit.label}, fitted by {_METHODS[fit.method]} to {fit.model.count.sum():,.0f} "
-        f"events ({options.outcome}) in {len(fit.model.count):,} tracts."
+        f"Model {fit.label}, fitted by {_METHODS[fit.method]} to {options.outcome}: "
+        f"{fit.model.count.sum():,.0f} in {len(fit.model.count):,} tracts."
     )
     for row in coefficients.iter_rows(named=True):
         text = (
@@ -30,7 +30,7 @@ def describe_fit(
         if "nonspatial_mean" in row:
             text += f", and {row['nonspatial_mean']:.3g} without the spatial term"
         if row["zeros"]:
-            text += f". Its {row['zeros']:,} zeros count as half of its least positive value"
+            text += f". A zero ({row['zeros']:,} here) counts as half of the least positive value"
             if "shifted_mean" in row:
                 text += (
                     "; adding the median positive value to all instead gives a slope of "
@@ -57,7 +57,8 @@ def describe_study(analysis: Analysis, metrics: Mapping[str, Mapping[str, float]
     if np.isfinite(own.get("morans_i_p_value", np.nan)):
         yield (
             f"Moran's I of the residuals is {own['morans_i']:.3f} "
-            f"(p = {own['morans_i_p_value']:.2g})."
+            f"(p = {own['morans_i_p_value']:.2g}). Only a positive value points to a missed "
+            "pattern: fitting a spatial effect tends to make it a little negative."
         )
     if study.selection.height:
         picked = study.selection.filter("selected").select("measure", "group_name").iter_rows()

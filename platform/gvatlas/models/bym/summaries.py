@@ -118,14 +118,13 @@ def moran(fit: Fit, residual: Floats) -> dict[str, float]:
     The p-value is two-sided, under randomisation. A tract with no fitted neighbour is left out.
     """
     from esda import Moran
-    from libpysal.weights import W
+    from libpysal.weights import WSP
 
     graph, fitted = fit.model.graph, fit.model.fitted
     used = fitted & (graph.weights @ fitted > 0)
     if used.sum() < 5:
         return {}
-    weights = W.from_sparse(sparse.coo_matrix(graph.weights[used][:, used]))
-    weights.silence_warnings = True
+    weights = WSP(sparse.csr_matrix(graph.weights[used][:, used])).to_W(silence_warnings=True)
     with np.errstate(all="ignore"):
         result = Moran(residual[used], weights, permutations=0)
     return {"morans_i": result.I, "morans_i_p_value": result.p_rand}
