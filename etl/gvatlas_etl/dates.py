@@ -42,6 +42,8 @@ def parse_date(text: str, day_first: bool = False) -> date | None:
         if match := _YEAR_LAST.fullmatch(text):
             month, day = (match[3], match[1]) if day_first else (match[1], match[3])
             return date(_full_year(int(match[4])), int(month), int(day))
+    if not re.search("[a-z]{3}", text):
+        return None
     parts = re.findall(r"[a-z]+|\d+", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", text))
     for form in _NAMED_MONTH:
         with suppress(ValueError):
@@ -105,11 +107,15 @@ class DateReader:
     _field: str
     _day_first: bool | None = None
     _examples: dict[bool, str] = field(default_factory=dict)
+    _seen: set[str] = field(default_factory=set)
 
     def __call__(self, days: pl.Series) -> pl.Series:
         """Return the dates of some text that has no time of day; null where there is none."""
         distinct = days.unique().drop_nulls().sort()
-        if any(map(_YEAR_LAST.fullmatch, distinct)):
+        if any(
+            _YEAR_LAST.fullmatch(text) and parse_date(text) != parse_date(text, True)
+            for text in distinct
+        ):
             self._settle_order(distinct)
         dates = [parse_date(text, bool(self._day_first)) for text in distinct]
         known = pl.Series(dates, dtype=pl.Date)
@@ -141,7 +147,8 @@ class DateReader:
             self.job.note(f"The dates in {source.name} are day first.")
 
     def _learn(self, distinct: pl.Series) -> None:
-        for text in distinct:
+        for text in distinct.filter(~distinct.is_in(list(self._seen))):
+            self._seen.add(text)
             fits = [first for first in (False, True) if parse_date(text, first)]
             if len(fits) == 1:
                 self._examples.setdefault(fits[0], text)

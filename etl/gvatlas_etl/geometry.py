@@ -99,15 +99,13 @@ def shapes_as_ewkb(shapes: Shapes) -> pl.Series:
 
 
 def points_as_ewkb(lon: pl.Series, lat: pl.Series) -> pl.Series:
-    """Return points as the text that COPY takes, bit for bit; null where `lon` is."""
+    """Return points as EWKB, bit for bit; null where `lon` is."""
     points = np.empty(len(lon), _EWKB_POINT)
     points["header"], points["lon"], points["lat"] = _EWKB_HEADER, lon.to_numpy(), lat.to_numpy()
     packed = pa.Array.from_buffers(
         pa.binary(points.itemsize), len(lon), [None, pa.py_buffer(points)]
     )
-    return pl.select(
-        geom=pl.when(lon.is_not_null()).then(pl.Series(packed).bin.encode("hex"))
-    ).to_series()
+    return pl.select(geom=pl.when(lon.is_not_null()).then(pl.Series(packed))).to_series()
 
 
 def _refuse_unless_degrees(name: str, x: Floats, y: Floats) -> None:

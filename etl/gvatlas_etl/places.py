@@ -24,7 +24,7 @@ PLACE_OPTIONS = ("crs", "within", "geocode_with", "keep")
 
 CELL = "cell"
 CELLS_PER_DEGREE = 100
-FAR = "far outside the area of the other rows"
+FAR = "far outside the data's area"
 OUTSIDE = "outside the area given with --within"
 
 _ADDRESS_FIELDS = ("number", "prefix", "street_type", "suffix", "cross_street", "city", "zip")
@@ -37,8 +37,8 @@ _lon, _lat = pl.col("lon"), pl.col("lat")
 REASONS = (
     reason(pl.col("garbled"), "the coordinates cannot be read"),
     reason(_lon.is_null() & pl.col("address").is_null(), "no coordinates and no address"),
-    reason((_lon.abs() > 180) | (_lat.abs() > 90), f"{FAR}: not on Earth"),
-    reason((_lon.abs() < 1) & (_lat.abs() < 1), f"{FAR}: at or near 0, 0"),
+    reason((_lon.abs() > 180) | (_lat.abs() > 90), "the coordinates are out of range"),
+    reason((_lon.abs() < 1) & (_lat.abs() < 1), f"at or near 0, 0, {FAR}"),
     reason(pl.col("outside"), OUTSIDE),
 )
 
@@ -74,7 +74,7 @@ class Places:
         return columns.without(*unread, *(() if has_address(columns) else _ADDRESS_FIELDS))
 
     def read(self, columns: Columns, batch: pl.DataFrame) -> pl.DataFrame:
-        """Return each row's `lon`, `lat`, `address`, `town`, match and `CELL`, and what `REASONS` reads."""
+        """Return `lon`, `lat`, `address`, `town`, the match, `CELL`, and what `REASONS` reads."""
         lon, lat, garbled = self._coordinates(columns, batch)
         rows = pl.DataFrame({"lon": lon, "lat": lat, "garbled": garbled}).fill_nan(None)
         placed = _lon.is_not_null() & _lat.is_not_null()
@@ -161,8 +161,8 @@ class Places:
 class Area:
     """Where a load's points are, as counts in cells of about a kilometre.
 
-    A point is far astray if it lies beyond a wide gap from the rest, and is not part of a town's
-    worth of places there. The gap scales with the data, so a state's file keeps its small towns.
+    A point is far astray if it is over 100 km from the middle and well beyond the other places, and
+    is not among a town's worth of places there. So a state's file keeps its small towns.
     """
 
     def __init__(self, batches: Iterable[pl.DataFrame]) -> None:
@@ -214,5 +214,5 @@ def _astray(cells: pl.DataFrame) -> pl.Expr:
     town = (
         pl.len().over(pl.col("east") // CELLS_PER_DEGREE, pl.col("north") // CELLS_PER_DEGREE) >= 8
     )
-    reach = ordered[gaps[0]] if len(gaps) else np.inf
+    reach = min([*ordered[gaps[:1]], max(100, 2.5 * np.quantile(km, 0.95))])
     return (distance > reach) & (~town | (distance > 5000))

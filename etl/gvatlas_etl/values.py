@@ -4,10 +4,10 @@ import polars as pl
 
 _MISSING_WORDS = (
     *("", "-", "--", "---", "–", "—", ".", "?", "null", "(null)", "<null>", "\\n", "na", "n/a"),
-    *("<na>", "nan", "nat", "(x)", "#n/a", "#ref!", "#value!", "#name?", "#div/0!", "#num!"),
+    *("<na>", "(x)", "#n/a", "#ref!", "#value!", "#name?", "#div/0!", "#num!"),
 )
 _MISSING = sorted(
-    {"None", "NaN", "NaT"}
+    {"None", "nan", "NaN", "NaT"}  # NAN and Nat are names
     | {form for word in _MISSING_WORDS for form in (word, word.upper(), word.title())}
 )
 _YES = ("true", "t", "yes", "y", "1", "1.0", "x", "fatal")

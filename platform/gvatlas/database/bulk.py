@@ -1,6 +1,5 @@
 """The one bulk writer: Polars frames into a table, by COPY."""
 
-import io
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
@@ -10,14 +9,16 @@ import polars as pl
 import psycopg
 from sqlalchemy import Connection, TableClause
 
+from gvatlas.database import wire
+
 _BATCH_ROWS = 50_000
 
 
 def copy(connection: Connection, table: TableClause, frame: pl.DataFrame) -> None:
     """Append a frame's rows to the columns of the same names, in the caller's transaction.
 
-    Geometry goes in as hexadecimal EWKB or as EWKT, and JSON as text. A list of numbers becomes
-    an array.
+    Geometry goes in as EWKB, binary or hexadecimal, or as EWKT, and JSON as text. A list of
+    numbers becomes an array.
     """
     copy_batches(connection, table, [frame])
 
@@ -37,28 +38,26 @@ def copy_batches(
     remaining = iter(frames)
     if (first := next(remaining, None)) is None:
         return 0
+    binary = wire.fits_binary(table, first)
     names = connection.dialect.identifier_preparer
     columns = ", ".join(names.quote(column) for column in first.columns)
-    statement = (
-        f"COPY {names.format_table(table)} ({columns}) FROM STDIN (FORMAT csv, FREEZE {freeze})"
-    )
-    texts = (text for frame in chain([first], remaining) for text in _as_csv(frame))
+    form = f"FORMAT {'binary' if binary else 'csv'}, FREEZE {freeze}"
+    statement = f"COPY {names.format_table(table)} ({columns}) FROM STDIN ({form})"
+
+    def blocks() -> Iterator[bytes | memoryview]:
+        yield wire.BINARY_HEADER if binary else b""
+        for frame in chain([first], remaining):
+            for rows in frame.iter_slices(_BATCH_ROWS):
+                yield (
+                    wire.as_binary(table, rows.cast(first.schema)) if binary else wire.as_csv(rows)
+                )
+        yield wire.BINARY_TRAILER if binary else b""
+
     cursor = cast(psycopg.Connection, connection.connection.driver_connection).cursor()
     with cursor.copy(statement.encode()) as stream, ThreadPoolExecutor(1) as maker:
-        coming = maker.submit(next, texts, None)
-        while (text := coming.result()) is not None:
-            coming = maker.submit(next, texts, None)
-            stream.write(text)
+        made = blocks()
+        coming = maker.submit(next, made, None)
+        while (block := coming.result()) is not None:
+            coming = maker.submit(next, made, None)
+            stream.write(block)
     return cursor.rowcount
-
-
-def _as_csv(frame: pl.DataFrame) -> Iterator[bytes]:
-    arrays = [
-        pl.format("{{{}}}", pl.col(name).cast(pl.List(pl.String)).list.join(",")).alias(name)
-        for name, dtype in frame.schema.items()
-        if isinstance(dtype, pl.List | pl.Array)
-    ]
-    for batch in frame.iter_slices(_BATCH_ROWS):
-        text = io.BytesIO()
-        batch.with_columns(arrays).write_csv(text, include_header=False)
-        yield text.getvalue().replace(b"\0", b"")  # PostgreSQL's text cannot hold NUL
