@@ -120,9 +120,8 @@ def main(parts: list[str]) -> None:
             print(f"  to_postgis {peer} ({peer.seconds / more.seconds:.2f} times as long)")
         if "large" in parts:
             large = load(write_shots(folder / "large.csv", 10), "large")
-            print(
-                f"10 million, new dataset: gvatlas {large} ({large.seconds / ours.seconds:.1f} times 1 million)"
-            )
+            print(f"10 million, new dataset: gvatlas {large}")
+            print(f"  {large.seconds / ours.seconds:.1f} times as long as 1 million")
         with connection.connect("analyst") as link:
             print(
                 "Rows stored:",

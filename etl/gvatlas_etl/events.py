@@ -11,8 +11,8 @@ from sqlalchemy import Table, TableClause, func, select
 
 from gvatlas.errors import InputError
 from gvatlas_etl import storing, times, zones
+from gvatlas_etl.clocks import DAY
 from gvatlas_etl.columns import SPELLINGS, Columns
-from gvatlas_etl.dates import DAY
 from gvatlas_etl.identity import Identity
 from gvatlas_etl.job import REASON, Job, Kind
 from gvatlas_etl.places import PLACE_FIELDS, PLACE_OPTIONS, PLACE_SPELLINGS
@@ -32,6 +32,7 @@ _MERGED = {
     "fatal": pl.col("fatal").max(),
 }
 _STRAY_SHARE = 0.1
+_KEYS_CHECKED = 10_000
 
 
 def event_kind(
@@ -155,7 +156,8 @@ def _merge(
 
 def _refuse_reused_keys(job: Job, table: Table, staged: TableClause) -> None:
     """Refuse keys that only number a file's rows, which would overwrite other events."""
-    old, new = table.c, staged.c
+    first = select(staged.c["source_key", "occurred_at", "geom", "address"]).limit(_KEYS_CHECKED)
+    old, new = table.c, first.subquery().c
     later = func.abs(sa.extract("epoch", old.occurred_at - new.occurred_at)) > DAY
     moved = later & (old.geom.is_distinct_from(new.geom) | (old.address != new.address))
     query = select(func.count(), func.count().filter(moved))
@@ -164,7 +166,7 @@ def _refuse_reused_keys(job: Job, table: Table, staged: TableClause) -> None:
     ).one()
     if strangers > max(1, matched / 2):
         raise InputError(
-            f"{strangers:,} of the {matched:,} keys that the dataset {job.dataset!r} already has "
+            f"Of {matched:,} keys looked up in the dataset {job.dataset!r}, {strangers:,} "
             "belong there to events at another time and place, so the keys seem to start again in "
             "each file. Give --column key= to identify rows by their content, or --replace."
         )

@@ -10,6 +10,7 @@ import polars as pl
 from sqlalchemy import Connection, Row, Table, select, update
 
 from gvatlas.api.load import LoadOptions
+from gvatlas.database.bulk import ahead
 from gvatlas.errors import InputError
 from gvatlas.tables import core
 from gvatlas_etl.columns import Columns, find_header, listed, squeeze
@@ -92,7 +93,7 @@ class Job:
         """Yield a source's rows and count them as read. Misshapen rows are rejected instead."""
         source = columns.source
         marks = [header for header in source.headers if squeeze(header) == "synthetic"]
-        for batch in source.batches():
+        for batch in ahead(iter(source.batches())):
             self.read += batch.height
             if any(batch.select(boolean(cell(mark)).any()).item() for mark in marks):
                 self.describe(synthetic=True)

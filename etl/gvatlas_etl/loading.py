@@ -6,6 +6,7 @@ Everything happens in one transaction, so a load becomes visible whole or not at
 import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import fields
 from itertools import groupby
@@ -26,7 +27,8 @@ from gvatlas_etl.job import REASON, Job, Kind, as_json
 from gvatlas_etl.kinds import find_kind
 from gvatlas_etl.measures import lock_dataset
 from gvatlas_etl.reading import ROW, Source, open_sources
-from gvatlas_etl.storing import create_partition
+from gvatlas_etl.spool import Spool
+from gvatlas_etl.storing import attach_partition, create_partition
 from gvatlas_etl.values import column
 
 _COMMON_OPTIONS = {"kind", "files", "name", "column", "encoding", "layer", "replace", "dry_run"}
@@ -53,7 +55,12 @@ def run(options: LoadOptions) -> Load:
             job = Job(connection, options, mapped, Path(scratch), partition, advance, notes=notes)
             kind.load(job)
             job.refuse_if_unreadable(*job.reasons())
-            result = _record(job, kind.rejections)
+            # The files are read again for their rejected rows while the server builds indexes.
+            with ThreadPoolExecutor(1) as reader:
+                rejected = reader.submit(Spool, _rejected_rows(job, kind.rejections), job.scratch)
+                if partition:
+                    attach_partition(connection, kind.tables[0], options.name)
+            result = _record(job, kind.rejections, rejected.result())
             if not options.dry_run:
                 connection.commit()
     return result
@@ -149,7 +156,7 @@ def _progress() -> Iterator[Callable[[int], None]]:
         yield lambda rows: bar.advance(task, rows)
 
 
-def _record(job: Job, rejections: Table) -> Load:
+def _record(job: Job, rejections: Table, rejected: Spool) -> Load:
     options, reasons, notes = job.options, job.reasons(), job.all_notes()
     counts = {
         "rows_read": job.read,
@@ -170,11 +177,10 @@ def _record(job: Job, rejections: Table) -> Load:
     )
     load_id = job.connection.execute(row.returning(core.load.c.load_id)).scalar_one()
     examples: dict[str, str] = {}
-    for source in (columns.source for columns in job.sources):
-        for rows in _rejected_rows(job, source, content="content" in rejections.c):
-            copy(job.connection, rejections, rows.with_columns(load_id=load_id))
-            for why, number in rows.group_by("reason").agg(pl.min("row_number")).rows():
-                examples.setdefault(why, f"row {number} of {source.name}")
+    for rows in rejected:
+        copy(job.connection, rejections, rows.with_columns(load_id=load_id))
+        for why, name, number in rows.group_by("reason", "file").agg(pl.min("row_number")).rows():
+            examples.setdefault(why, f"row {number} of {name}")
     return Load(
         load_id=None if options.dry_run else load_id,
         dataset=job.dataset,
@@ -187,19 +193,18 @@ def _record(job: Job, rejections: Table) -> Load:
     )
 
 
-def _rejected_rows(job: Job, source: Source, *, content: bool) -> Iterator[pl.DataFrame]:
-    """Yield a source's rejected rows. It is read again, so that no kind has to carry its cells."""
-    if source.name not in job.rejections:
-        return
-    rejected = pl.concat(job.rejections[source.name])
-    about = {"file": pl.lit(source.name), "row_number": pl.col(ROW), "reason": pl.col(REASON)}
-    if not content:
-        yield rejected.select(**about)
-        return
-    cells = as_json(*map(column, source.headers)) if source.headers else pl.lit("{}")
-    left = rejected.height
-    for batch in source.batches():
-        if (rows := batch.join(rejected, on=ROW)).height:
+def _rejected_rows(job: Job, table: Table) -> Iterator[pl.DataFrame]:
+    """Yield the rejected rows. Sources are read again, so that no kind has to carry their cells."""
+    for source in (c.source for c in job.sources if c.source.name in job.rejections):
+        rejected = pl.concat(job.rejections[source.name])
+        about = {"file": pl.lit(source.name), "row_number": pl.col(ROW), "reason": pl.col(REASON)}
+        if "content" not in table.c:
+            yield rejected.select(**about)
+            continue
+        cells = as_json(*map(column, source.headers)) if source.headers else pl.lit("{}")
+        left = rejected.height
+        for batch in source.batches():
+            rows = batch.join(rejected, on=ROW)
             yield rows.select(**about, content=cells)
-        if not (left := left - rows.height):
-            return
+            if not (left := left - rows.height):
+                break

@@ -105,14 +105,17 @@ def create_partition(connection: Connection, table: Table, dataset: str) -> str 
 
 
 def fill_partition(job: Job, table: Table, batches: Iterable[pl.DataFrame]) -> None:
-    """Copy a new dataset's rows straight into its partition, and then index and attach that."""
+    """Copy a new dataset's rows straight into its partition, which has no index yet."""
     partition = sa.table(
         str(job.partition), *(sa.column(c.name, c.type) for c in table.c), schema="core_partitions"
     )
     named = (batch.with_columns(dataset=pl.lit(job.dataset)) for batch in batches)
     job.inserted += copy_batches(job.connection, partition, named, freeze=True)
-    job.connection.execute(select(func.core.attach_partition(_oid(table), job.dataset)))
-    job.partition = None
+
+
+def attach_partition(connection: Connection, table: Table, dataset: str) -> None:
+    """Index a new partition and make it part of its table."""
+    connection.execute(select(func.core.attach_partition(_oid(table), dataset)))
 
 
 def drop_partition(connection: Connection, table: Table, dataset: str) -> None:

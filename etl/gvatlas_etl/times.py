@@ -3,8 +3,9 @@
 import polars as pl
 
 from gvatlas.errors import InputError
+from gvatlas_etl.clocks import DAY, ClockReader
 from gvatlas_etl.columns import Columns
-from gvatlas_etl.dates import DAY, DateReader, parse_clocks, parse_date, split
+from gvatlas_etl.dates import DateReader, parse_date, split
 from gvatlas_etl.job import Job, reason
 from gvatlas_etl.values import whole
 
@@ -42,6 +43,7 @@ class TimeReader:
         used = {self.main, clock, self._other_date, "minute" if self._clock == "hour" else None}
         used |= set() if self.main else {"year", "month", "day"}
         self.columns = columns.without(*set(_TIME_FIELDS) - used)
+        self._clocks = ClockReader(alone=bool(self._clock))
         self._military: bool | None = None
 
     @property
@@ -62,7 +64,7 @@ class TimeReader:
         parts_of = split(text)
         days = self._dates[self.main or "date"](parts_of["day"])
         clock = self._clock_text(self._clock, batch) if self._clock else parts_of["clock"]
-        clocks = parse_clocks(clock, alone=bool(self._clock))
+        clocks = self._clocks(clock)
         seconds = pl.when(clock.is_null()).then(0).otherwise("seconds")
         since_midnight = (seconds * 1e6).round().cast(pl.Int64).cast(pl.Duration("us"))
         witness_day, witness_seconds = pl.lit(None, pl.Date), pl.lit(None, pl.Float64)
@@ -72,7 +74,7 @@ class TimeReader:
             )
         if field := self._other_clock:
             witness_seconds = pl.lit(
-                parse_clocks(self._clock_text(field, batch), alone=True)["seconds"]
+                ClockReader(alone=True)(self._clock_text(field, batch))["seconds"]
             )
         return clocks.select(
             "offset",
@@ -144,7 +146,7 @@ def _is_dated(columns: Columns, field: str) -> bool:
 
 def _is_timed(columns: Columns, field: str, has_clock: bool) -> bool:
     """Return whether a column of dates has times of day too, other than its way to say midnight."""
-    clocks = parse_clocks(split(columns.values(field))["clock"]).drop_nulls("seconds")
+    clocks = ClockReader(alone=False)(split(columns.values(field))["clock"]).drop_nulls("seconds")
     hours = clocks["seconds"].unique() / 3600
     # GIS servers write a date as the local midnight in UTC, which takes two values over a year.
     midnights = len(hours) <= 2 < clocks.height and (hours % 1 == 0).all() and has_clock

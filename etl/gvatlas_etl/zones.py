@@ -8,7 +8,7 @@ import polars as pl
 import tzfpy
 
 from gvatlas.errors import InputError
-from gvatlas_etl.dates import DAY
+from gvatlas_etl.clocks import DAY
 from gvatlas_etl.job import Job, reason
 from gvatlas_etl.places import CELL, CELLS_PER_DEGREE, Area
 from gvatlas_etl.times import TimeReader

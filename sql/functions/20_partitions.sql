@@ -42,6 +42,7 @@ COMMENT ON FUNCTION core.create_partition IS
 
 CREATE OR REPLACE FUNCTION core.attach_partition(parent regclass, dataset text) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp
+SET default_statistics_target = 30 SET max_parallel_maintenance_workers = 0
 AS $$
 BEGIN
     EXECUTE format(

@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
-from typing import cast
+from typing import TypeVar, cast
 
 import polars as pl
 import psycopg
 from sqlalchemy import Connection, TableClause
 
 from gvatlas.database import wire
+
+T = TypeVar("T")
 
 _BATCH_ROWS = 50_000
 
@@ -54,10 +56,16 @@ def copy_batches(
         yield wire.BINARY_TRAILER if binary else b""
 
     cursor = cast(psycopg.Connection, connection.connection.driver_connection).cursor()
-    with cursor.copy(statement.encode()) as stream, ThreadPoolExecutor(1) as maker:
-        made = blocks()
-        coming = maker.submit(next, made, None)
-        while (block := coming.result()) is not None:
-            coming = maker.submit(next, made, None)
+    with cursor.copy(statement.encode()) as stream:
+        for block in ahead(blocks()):
             stream.write(block)
     return cursor.rowcount
+
+
+def ahead(items: Iterator[T]) -> Iterator[T]:
+    """Yield items, none of them None, while another thread makes the next."""
+    with ThreadPoolExecutor(1) as maker:
+        coming = maker.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = maker.submit(next, items, None)
+            yield item
