@@ -50,7 +50,7 @@ def read_geoids(columns: Columns, rows: pl.DataFrame, field: str = "geoid") -> p
         .to_series()
         .fill_null(False)
     )
-    if (short | keys.str.contains(CENSUS_TRACT)).sum() >= 0.9 * len(present):
+    if (short | keys.str.contains(CENSUS_TRACT)).sum() >= 0.9 * keys.str.contains(r"^\d+$").sum():
         return ("0" + keys).zip_with(short, keys)
     return keys
 

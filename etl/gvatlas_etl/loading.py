@@ -110,9 +110,7 @@ def _map(
 def _complete(columns: Columns, kind: Kind) -> Columns:
     for group in kind.needs:
         if not any(f in columns or (f == "geometry" and columns.source.spatial) for f in group):
-            raise columns.lacking(
-                f"any of: {', '.join(group)}" if group[1:] else group[0], group[0]
-            )
+            raise columns.lacking(" or ".join(group), group[0])
     return columns
 
 

@@ -19,7 +19,7 @@ from gvatlas_etl.job import Job, reason
 from gvatlas_etl.values import numbers
 
 PLACE_SPELLINGS = (SPELLINGS / "places.toml", ADDRESS_SPELLINGS)
-PLACE_FIELDS = ("lon", "x", "geometry", "address", "street")
+PLACE_FIELDS = ("address", "street", "lon", "x", "geometry")
 PLACE_OPTIONS = ("crs", "within", "geocode_with", "keep")
 
 CELL = "cell"

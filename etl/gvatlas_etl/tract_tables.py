@@ -27,7 +27,8 @@ _IDENTIFIER = re.compile(
 # The Census Bureau's annotations, and the CDC's, for values that are not estimates.
 _SENTINELS = [-999.0, -9999.0, *(-111_111_111.0 * digit for digit in (2, 3, 5, 6, 8, 9))]
 _ANNOTATION = r"^(\*+|N|\(\w\))$"
-_OPEN_ENDED = r"^([\d,.]+)[-+]$"
+# Beneath a row of census labels, 2,500- is a lowest band. Elsewhere it is a negative number.
+_OPEN_ENDED = {True: r"^([\d,.]+)[-+]$", False: r"^([\d,.]+)\+$|^(2,500)-$"}
 _EITHER_WAY = r"^-?[1-9]\d{0,2}[.,]\d{3}$"
 _VALUES = {"measure": pl.String, "geoid": pl.String, "value": pl.Float64}
 
@@ -134,7 +135,8 @@ def _numeric_columns(
     mark = {"point": ".", "comma": ",", None: source.decimal_mark}[job.options.decimal]
     if mark is None and source.separator == ";":
         _refuse_either_way(source.name, text)
-    parsed = numbers(text.str.replace(_OPEN_ENDED, "${1}"), mark)
+    open_ended = _OPEN_ENDED[bool(source.labels)]
+    parsed = numbers(text.str.replace(open_ended, "${1}${2}"), mark)
     known = pl.select(pl.when(~parsed.is_in(_SENTINELS)).then(parsed)).to_series()
     found = {}
     for index, header in enumerate(headers):
@@ -147,7 +149,7 @@ def _numeric_columns(
         value = known.slice(index * height, height).alias(header)
         found[header] = value.replace(99, None) if "ruca" in squeeze(header) else value
     job.tally(
-        "Open-ended values, stored as their bound", text.filter(text.str.contains(_OPEN_ENDED))
+        "Open-ended values, stored as their bound", text.filter(text.str.contains(open_ended))
     )
     if "population" in columns and (people := found.get(columns.headers["population"])) is not None:
         written = columns.values("population", rows).filter(people % 1 != 0)

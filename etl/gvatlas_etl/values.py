@@ -38,6 +38,17 @@ def words(text: pl.Expr) -> pl.Expr:
     return letters.str.replace_all(r"[^\p{L}\p{N}]+", " ").str.strip_chars()
 
 
+def composed(text: pl.Expr) -> pl.Expr:
+    """Return text to be stored, with accents and spaces in the one form that people type."""
+    return text.str.normalize("NFC").str.replace_all("\N{NO-BREAK SPACE}", " ", literal=True)
+
+
+def ungrouped(text: pl.Expr) -> pl.Expr:
+    """Return a numeric key without the thousands separators that a spreadsheet gave it."""
+    grouped = text.str.contains(r"^[1-9]\d{0,2}([,\x{a0}\x{202f}]\d{3})+$")
+    return pl.coalesce(pl.when(grouped).then(text).str.replace_all(r"\D", ""), text)
+
+
 def whole(text: pl.Expr) -> pl.Expr:
     """Return a code without the `.0` that it got from passing through a column of floats."""
     return text.str.replace(r"^(\d+)\.0+$", "${1}")
@@ -65,7 +76,7 @@ def numbers(text: pl.Series, mark: str | None = ".") -> pl.Series:
             text.str.normalize("NFKC")
             .str.replace_all(r"[−–]", "-")
             .str.replace_all(r"^[$€£]\s*|\s*[%°$€£]$", "")
-            .str.replace(r"^\((.*)\)$", "-${1}")
+            .str.replace(r"^\((.*)\)$|^(.*\d)-$", "-${1}${2}")
         )
         grouped = bare.str.contains(rf"^[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+([.,]\d+)?$")
         bare = bare.str.replace_all(group, "").zip_with(grouped.fill_null(False), bare)

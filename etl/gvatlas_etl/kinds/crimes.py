@@ -8,7 +8,7 @@ from gvatlas_etl.columns import Columns
 from gvatlas_etl.events import Details, counts, event_kind
 from gvatlas_etl.identity import Identity
 from gvatlas_etl.job import REASON, Job, reason
-from gvatlas_etl.values import boolean, whole
+from gvatlas_etl.values import boolean, composed, whole
 
 
 def _details(job: Job) -> Details:
@@ -21,7 +21,7 @@ def _details(job: Job) -> Details:
         if "offense" not in columns and "offense_code" not in columns:
             job.note(f"{columns.source.name} has no column of offences, so its rows have no class.")
         fields = ("offense", "description", "offense_code", "weapon", "firearm", "premise", "type")
-        text = batch.select(whole(columns.text(field)) for field in (*fields, "count"))
+        text = batch.select(whole(composed(columns.text(field))) for field in (*fields, "count"))
         name, code = text["offense"].fill_null(text["offense_code"]), text["offense_code"]
         both = pl.concat_str("offense", "description", separator=": ", ignore_nulls=True)
         full = text.select(both.replace("", None)).to_series().fill_null(code)

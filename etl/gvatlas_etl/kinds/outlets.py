@@ -17,7 +17,7 @@ from gvatlas_etl.job import REASON, Job, Kind, reason
 from gvatlas_etl.places import PLACE_FIELDS, PLACE_OPTIONS, PLACE_SPELLINGS
 from gvatlas_etl.points import Parser, lasting_values, near_rows, read_points, table_rows
 from gvatlas_etl.spool import Spool
-from gvatlas_etl.values import whole, words
+from gvatlas_etl.values import composed, whole, words
 
 _IDENTITY = Identity(
     distinguishing=["type"],
@@ -107,7 +107,7 @@ def _parser(job: Job, columns: Columns, licenses: list[Entry], statuses: list[En
         # A licence that has ended counts for the time that it ran, if the file says when that was.
         ran = (standing == "active") | (standing == "ended") & last.is_not_null()
         return batch.select(
-            columns.text("name"),
+            composed(columns.text("name")),
             status,
             class_.alias("class"),
             reason(unread, "a date cannot be read").alias(REASON),

@@ -11,7 +11,7 @@ from gvatlas.tables import core
 from gvatlas_etl import storing
 from gvatlas_etl.adjacency import refresh_neighbors
 from gvatlas_etl.columns import Columns, listed
-from gvatlas_etl.geoids import read_geoids
+from gvatlas_etl.geoids import CENSUS_TRACT, read_geoids
 from gvatlas_etl.geometry import Shapes, shapes_as_ewkb, shapes_in_degrees
 from gvatlas_etl.job import Job, Kind, reason
 from gvatlas_etl.places import OUTSIDE, boundary
@@ -72,9 +72,11 @@ def _read(job: Job, columns: Columns) -> tuple[TractTable, pl.DataFrame]:
     source, rows = columns.source, job.rows(columns)
     geoids = read_geoids(columns, rows)
     shapes = np.full(rows.height, None, object)
+    census = geoids.str.contains(CENSUS_TRACT)
     reasons = [
         reason(geoids.is_null(), "no geoid"),
         reason(geoids.str.contains(r"(?i)^(grand )?totals?$"), "a row of totals"),
+        reason(~geoids.str.contains(r"^\d+$") & (2 * census.sum() > census.count()), "not a GEOID"),
         reason(geoids.str.len_bytes() > 500, "the geoid is too long"),
     ]
     if source.spatial or "geometry" in columns:

@@ -30,6 +30,7 @@ from gvatlas_etl.reading.source import (
 )
 
 _SEPARATORS = ",;\t|"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # nearly any bytes are cp1252, so it comes last
 _ENCODING_BYTES = 2**23
 _BLOCK_BYTES = 2**22  # also the longest row
 _BATCH_BYTES = 2**26
@@ -67,8 +68,8 @@ def _as_utf8(path: Path, name: str, encoding: str | None, spare: Path) -> Path:
             start = stream.read(_ENCODING_BYTES)
         if len(start) == _ENCODING_BYTES:
             start = start.rstrip(bytes(range(128, 256)))  # a character may be cut in two
-        known = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
-        match = charset_normalizer.from_bytes(start, cp_isolation=known, threshold=1).best()
+        matches = charset_normalizer.from_bytes(start, cp_isolation=_ENCODINGS, threshold=10)
+        match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
         if match is None:
             raise InputError(f"{name} is not text in a known encoding. Name one with --encoding.")
         encoding = match.encoding
