@@ -172,7 +172,12 @@ class StreetIndex:
         return _cheapest(found)
 
     def _agreeing(self, written: Street, cost: int) -> Iterator[tuple[Street, int]]:
-        for street in self._named.get(written.name, ()):
+        namesakes = self._named.get(written.name, [])
+        # Where a town has both W GRAY ST and GRAY ST, the first is not the second.
+        distinct = written.directions and any(s.directions == written.directions for s in namesakes)
+        for street in namesakes:
+            if distinct and not street.directions:
+                continue
             if street.type == written.type:
                 total = cost
             elif not (street.type and written.type):

@@ -214,6 +214,11 @@ def test_a_missing_quadrant_is_ambiguous_unless_the_number_settles_it(town):
     assert locate(town, "900 K St") == ("unmatched", None)
 
 
+def test_a_street_with_a_direction_is_not_its_namesake_without_one():
+    town = geocoder(block("W GRAY ST", 100, 0), block("GRAY ST", 200, 0, x=3000))
+    assert locate(town, "248 W Gray St") == ("unmatched", None)
+
+
 def test_a_misspelling_of_two_streets_is_ambiguous():
     town = geocoder(block("BAKER ST", 100, 0), block("BIKER ST", 100, 900))
     assert locate(town, "148 Boker St") == ("ambiguous", None)

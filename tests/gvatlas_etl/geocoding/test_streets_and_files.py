@@ -178,3 +178,19 @@ def test_the_middle_of_each_tiger_range_is_placed_beside_its_own_segment(real_da
     points = gpd.GeoSeries.from_xy(found["lon"], found["lat"], crs=4326).to_crs(32100)
     metres = points.distance(edges.to_crs(32100).geometry, align=False)
     assert metres.between(1, 16).mean() > 0.97
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+@pytest.mark.parametrize(
+    ("name", "median_m"),
+    [("liquor_licenses_2016.geojson", 50), ("Crime_Incidents_in_2017.zip", 30)],
+)
+def test_washingtons_addresses_land_near_the_citys_own_points(real_data, name, median_m):
+    load("streets", real_data / "dc/street_ranges.gpkg", name="s")
+    found = geocode(real_data / "dc" / name, with_="s")
+    points = gpd.GeoSeries.from_xy(found["lon"], found["lat"], crs=4326).to_crs(26985)
+    errors = points.distance(gpd.read_file(real_data / "dc" / name).to_crs(26985))
+    errors = errors[found["lon"].notna()]
+    assert len(errors) >= 0.97 * len(found)
+    assert errors.median() < median_m
+    assert (errors > 250).mean() < 0.01
