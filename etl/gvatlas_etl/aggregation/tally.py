@@ -43,25 +43,31 @@ def tally(
     goes to the nearest within `snap_m`.
     """
     geoids, settled = shortcut(connection, points.c.geom, about_rows, tracts)
+    # One key for each tract's settled points and one for each other place. It is a single
+    # expression so that the search runs once a row, and in parallel workers.
+    index = func.int4send(func.nullif(settled, UNSETTLED))
+    key = func.coalesce(index, func.ST_AsEWKB(points.c.geom)).label("key")
+    sums = select(key, func.sum(points.c.weight).label("weight")).group_by(key).subquery()
+    short = func.length(sums.c.key) == 4
+    spots = select(
+        case((short, sums.c.key)).label("settled"),
+        case((~short, func.ST_GeomFromEWKB(sums.c.key))).label("geom"),
+        sums.c.weight,
+    ).subquery()
     # OFFSET keeps PostgreSQL from working out an expression again wherever it is used.
-    sorted_out = select(settled.label("settled"), points).offset(0).subquery()
-    place = case((sorted_out.c.settled == UNSETTLED, sorted_out.c.geom)).label("geom")
-    spots = (
-        select(sorted_out.c.settled, place, func.sum(sorted_out.c.weight).label("weight"))
-        .group_by(sorted_out.c.settled, place)
-        .subquery()
-    )
     held = select(spots, _holder(spots.c.geom, tracts).label("holder")).offset(0).subquery()
-    stray = held.c.holder.is_(None) & (held.c.settled == UNSETTLED)
+    stray = held.c.holder.is_(None) & held.c.settled.is_(None)
     nearest = case((stray, _nearest(held.c.geom, tracts, snap_m))).label("nearest")
     placed = select(*held.c["settled", "holder", "weight"], nearest).offset(0).subquery()
     keys = placed.c.settled, placed.c.holder, placed.c.nearest
 
+    # The planner expects as many keys as points, and so would find workers not worth their rows.
+    connection.exec_driver_sql("SET LOCAL parallel_tuple_cost = 0")
     result = Tally()
-    for index, holder, near, total in connection.execute(
+    for packed, holder, near, total in connection.execute(
         select(*keys, func.sum(placed.c.weight)).group_by(*keys)
     ):
-        geoid = holder or near if index == UNSETTLED else geoids[index]
+        geoid = geoids[int.from_bytes(packed)] if packed else holder or near
         if geoid is None:
             result.outside += int(total)
         else:

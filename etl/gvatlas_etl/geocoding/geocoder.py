@@ -1,6 +1,10 @@
 """Matching addresses to a reference, and choosing among the places where each could be."""
 
+import gc
 from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from operator import attrgetter
 from statistics import fmean
 from typing import NamedTuple, Self
 
@@ -57,6 +61,7 @@ class Geocoder:
     def __init__(self, streets: pl.DataFrame) -> None:
         """Take a frame with the columns of `core.street`; `geom` holds WKB in EPSG:4326."""
         self._reference = Reference(streets)
+        self._after_number = lru_cache(maxsize=10_000)(self._read_after_number)
 
     @classmethod
     def from_dataset(cls, connection: Connection, name: str) -> Self:
@@ -86,11 +91,15 @@ class Geocoder:
             .alias(name)
             for name in _INPUT
         )
-        distinct = asked.unique()
-        matches = [
-            tuple(self.match(address or "", from_columns(*place)))
-            for address, *place in distinct.iter_rows()
-        ]
+        # One street's addresses come together, while its geometry is in the processor's cache.
+        distinct = asked.unique().sort(
+            pl.col("address").str.replace(r"(?i)^[\dx -]+(block of )?", "")
+        )
+        with _without_collection():
+            matches = [
+                tuple(self.match(address or "", from_columns(*place)))
+                for address, *place in distinct.iter_rows()
+            ]
         found = distinct.hstack(pl.DataFrame(matches, _OUTPUT, orient="row"))
         return asked.join(found, on=_INPUT, how="left", nulls_equal=True, maintain_order="left")[
             _OUTPUT.names()
@@ -112,15 +121,7 @@ class Geocoder:
         return _UNMATCHED
 
     def _on_street(self, number: Numbered, place: Place) -> Match:
-        words = split(number.rest)
-        streets, named = self._street_and_place(words)
-        if (
-            not streets
-            and words
-            and addresses.is_unit_name(words[0])
-            and words[0] not in DIRECTIONS
-        ):
-            streets, named = self._street_and_place(words[1:])  # 2013 A 14TH ST
+        streets, named = self._after_number(number.rest)
         wanted = named.completed(place)
         options: list[_Option] = []
         for street, cost in streets:
@@ -155,6 +156,18 @@ class Geocoder:
                 return _choose(options)
         return _UNMATCHED
 
+    def _read_after_number(self, rest: str) -> tuple[Candidates, Place]:
+        words = split(rest)
+        streets, place = self._street_and_place(words)
+        if (
+            not streets
+            and words
+            and addresses.is_unit_name(words[0])
+            and words[0] not in DIRECTIONS
+        ):
+            return self._street_and_place(words[1:])  # 2013 A 14TH ST
+        return streets, place
+
     def _street_and_place(self, words: Words) -> tuple[Candidates, Place]:
         """Find where the street's name ends, by the names that the reference has."""
         names, places = self._reference.names, self._reference.places
@@ -180,6 +193,18 @@ class Geocoder:
                 yield _Option(cost + extra + hit.cost, cost + extra, street, hit)
 
 
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Pause Python's cycle collector, which would scan the growing index again and again."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
 def _searches(road: Road, number: Numbered) -> Iterator[list[Hit]]:
     """Yield a number's hits on one street, the surest kind first."""
     if number.hyphenated:
@@ -199,7 +224,7 @@ def _choose(options: list[_Option]) -> Match:
     """
     if not options:
         return _UNMATCHED
-    best = min(options, key=lambda option: option.cost)
+    best = min(options, key=attrgetter("cost"))
     point = best.hit[:2]
     for option in options:
         if option.street == best.street:

@@ -27,7 +27,10 @@ from gvatlas_etl.geocoding.words import (
 )
 
 _NEAREST_ZIPS = 4
+_REGION_ZIPS = 300
+_GRID = 200  # cells a degree, within which points share their nearest ZIP codes
 _OTHER_ZIP_COST = 3
+_IN_A_CITY = IN_FULL | DIRECTIONS | {"ST": "SAINT"}
 _ZIP = re.compile(r"(\d{3,5})(?:\.0*|[- ]?\d{4})?")
 _LAST_ZIP = re.compile(r"(?:^| )(\d{5})(?: ?\d{4})?$")
 _COUNTRY = re.compile(r"(?:^| )(?:USA?|U S A|UNITED STATES(?: OF AMERICA)?)$")
@@ -91,22 +94,17 @@ def _last_name(words: list[str]) -> list[str]:
 
 
 def _city(words: Iterable[str]) -> str:
-    return "".join(
-        "SAINT" if word == "ST" else DIRECTIONS.get(word) or IN_FULL.get(word, word)
-        for word in words
-        if word.isalpha()
-    )
+    return "".join([_IN_A_CITY.get(word, word) for word in words if word.isalpha()])
 
 
 class Gazetteer:
     """The ZIP codes of the United States."""
 
     def __init__(self) -> None:
-        """Read them, which takes about a second."""
+        """Read them, which takes about half a second."""
         import zipcodes
-        from scipy.spatial import KDTree
 
-        name = cache(lambda text: _city(split(clean(text))))
+        name = cache(lambda text: _city(clean(text).replace("-", " ").split()))
         self.place_of: dict[str, Place] = {}
         self.zips_of: dict[str, list[str]] = defaultdict(list)
         self._located, centres = [], []
@@ -118,7 +116,8 @@ class Gazetteer:
             if entry["zip_code_type"] == "STANDARD" and entry["active"]:
                 self._located.append(code)
                 centres.append((float(entry["long"]), float(entry["lat"])))
-        self._tree = KDTree(_on_sphere(*np.transpose(centres)))
+        self._centres = _on_sphere(*np.transpose(centres))
+        self._region = cache(self._nearest_of_all)
 
     def zips(self, place: Place) -> frozenset[str]:
         """Return the ZIP codes of a place's city or, if that is unknown, of its ZIP code's."""
@@ -130,8 +129,12 @@ class Gazetteer:
 
     def nearest(self, lon: float, lat: float) -> list[str]:
         """Return the ZIP codes whose centres are nearest to a point."""
-        _, found = self._tree.query(_on_sphere(lon, lat), k=_NEAREST_ZIPS)
-        return [self._located[index] for index in np.ravel(found)]
+        region = self._region(round(lon, 1), round(lat, 1))
+        order = np.argsort(self._centres[region] @ _on_sphere(lon, lat))
+        return [self._located[index] for index in region[order[-_NEAREST_ZIPS:]]]
+
+    def _nearest_of_all(self, lon: float, lat: float) -> NDArray[np.intp]:
+        return np.argpartition(self._centres @ _on_sphere(lon, lat), -_REGION_ZIPS)[-_REGION_ZIPS:]
 
 
 gazetteer = cache(Gazetteer)
@@ -149,7 +152,7 @@ class Places:
         """Take the cities that the reference names."""
         self._cities = frozenset(cities) - {""}
         self._zips = lru_cache(maxsize=100_000)(lambda place: gazetteer().zips(place))
-        self._nearest = cache(lambda lon, lat: gazetteer().nearest(lon, lat))
+        self._nearest = cache(lambda x, y: gazetteer().nearest(x / _GRID, y / _GRID))
         self.after = lru_cache(maxsize=100_000)(self._after)
 
     def _after(self, last: str, following: tuple[str, ...]) -> Place | None:
@@ -215,7 +218,7 @@ class Places:
         return any(place_of[code].state == state for code in codes)
 
     def _around(self, lon: float, lat: float) -> list[str]:
-        return self._nearest(round(lon * 200) / 200, round(lat * 200) / 200)
+        return self._nearest(round(lon * _GRID), round(lat * _GRID))
 
 
 def _alike(one: str, other: str) -> bool:

@@ -43,11 +43,11 @@ class Reference:
     def _road(self, street: Street) -> Road:
         road = Road()
         for start, count in self._slices[street]:
-            rows = self._rows.slice(start, count)
-            shapes = shapely.from_wkb(rows["geom"].to_list())
+            rows = self._rows[start : start + count].rows()
+            shapes = shapely.from_wkb([row[1] for row in rows])
             points = list(map(tuple, shapely.get_coordinates(shapes).tolist()))
             ends = shapely.get_num_coordinates(shapes).cumsum().tolist()
-            for row, begin, end in zip(rows.rows(), [0, *ends], ends, strict=False):
+            for row, begin, end in zip(rows, [0, *ends], ends, strict=False):
                 number, left_from, left_to, right_from, right_to = map(house_number, row[2:7])
                 left_city, left_zip, right_city, right_zip, state = row[7:]
                 left = from_columns(left_city, state, left_zip)

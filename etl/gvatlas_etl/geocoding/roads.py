@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple, TypeVar
 
+import numpy as np
 import shapely
 
 from gvatlas_etl.geocoding.places import Place
@@ -247,7 +248,9 @@ class Road:
 
     @cached_property
     def _tree(self) -> shapely.STRtree:
-        return shapely.STRtree([shapely.LineString(line.points) for line in self._lines])
+        points = [point for line in self._lines for point in line.points]
+        owners = [index for index, line in enumerate(self._lines) for _ in line.points]
+        return shapely.STRtree(np.asarray(shapely.linestrings(points, indices=owners)))
 
 
 def _stretches(items: list[tuple[Line, T]]) -> list[list[T]]:

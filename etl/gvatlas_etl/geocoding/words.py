@@ -32,6 +32,7 @@ UNITS = frozenset(_TABLES["units"])
 PARTS = frozenset(_TABLES["parts"])
 OPTIONAL = frozenset(_TABLES["optional"])
 
+_PLAIN = re.compile(r"[A-Z0-9 ,&#-]*")
 _REMARK = re.compile(r"\([^()]*\)")
 _INITIALS = re.compile(r"\b([NS](?=\. ?[EW]\b)|D(?=\. ?C\b))\. ?")
 _PUNCTUATION = str.maketrans(
@@ -48,7 +49,8 @@ def clean(text: str) -> str:
         text = _REMARK.sub(" ", text)
     if "." in text:
         text = _INITIALS.sub(r"\1", text)
-    text = text.translate(_PUNCTUATION)
+    if not _PLAIN.fullmatch(text):
+        text = text.translate(_PUNCTUATION)
     if not text.isascii():
         text = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
     return " ".join(text.split())
