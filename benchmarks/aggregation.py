@@ -4,6 +4,7 @@ The points are synthetic: the same number at random in each of Washington's trac
 """
 
 import sys
+from operator import attrgetter
 
 import geopandas as gpd
 import numpy as np
@@ -12,6 +13,8 @@ import polars as pl
 from benchmarks.harness import gvatlas, measure, real_file, scratch_home
 from gvatlas import database_url, sql
 
+_RUNS = 2
+_SECONDS = attrgetter("seconds")
 _PEER = """
 import sys, geopandas as gpd, sqlalchemy
 source, tracts, out = sys.argv[1:]
@@ -27,7 +30,7 @@ joined["GEOID"].value_counts().sort_index().to_csv(out)
 
 
 def main(size: int = 1_000_000) -> None:
-    """Print each one's cost, after checking that their counts agree."""
+    """Print each one's best cost, after checking that their counts agree."""
     tracts = real_file("dc/tracts_2010.geojson")
     shapes = gpd.read_file(tracts).geometry
     points = (
@@ -41,14 +44,16 @@ def main(size: int = 1_000_000) -> None:
         gvatlas("load", "tracts", tracts, "--name", "tracts")
         gvatlas("load", "shots", folder / "shots.csv", "--name", "shots")
 
-        ours = gvatlas("aggregate", "shots", "--tracts", "tracts", "--as", "shots")
+        command = "aggregate", "shots", "--tracts", "tracts", "--as", "shots"
+        ours = min((gvatlas(*command) for _ in range(_RUNS)), key=_SECONDS)
         print(f"{size:,} points\ngvatlas aggregate: {ours}")
         counts = sql("SELECT value FROM core.tract_measure WHERE measure = 'shots' ORDER BY geoid")
         for label, source in (
             ("PostGIS", database_url()),
             ("GeoParquet", folder / "points.parquet"),
         ):
-            peer = measure(sys.executable, "-c", _PEER, source, tracts, folder / "counts.csv")
+            script = sys.executable, "-c", _PEER, source, tracts, folder / "counts.csv"
+            peer = min((measure(*script) for _ in range(_RUNS)), key=_SECONDS)
             if pl.read_csv(folder / "counts.csv")["count"].to_list() != counts["value"].tolist():
                 sys.exit("The counts differ.")
             print(

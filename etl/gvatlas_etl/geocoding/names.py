@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from rapidfuzz import process
@@ -139,7 +140,11 @@ class StreetIndex:
         self._named: dict[str, list[Street]] = defaultdict(list)
         for street in streets:
             self._named[street.name].append(street)
-        self._names = list(self._named)
+        # One slip leaves a name's first or last letter, and nearly its length, as they were.
+        self._by_end: dict[tuple[int, str, int], list[str]] = defaultdict(list)
+        for name in filter(None, self._named):
+            for end in (0, -1):
+                self._by_end[end, name[end], len(name)].append(name)
         self.exact = lru_cache(maxsize=200_000)(self._exact)
         self.similar = lru_cache(maxsize=200_000)(self._similar)
 
@@ -163,9 +168,13 @@ class StreetIndex:
                 others = self._agreeing(written._replace(type=""), _OTHER_TYPE - _MISSING_TYPE)
                 found += [(street, cost) for street, cost in others if street.type in COMMON_TYPES]
         elif len(written.name) >= 4:
-            limit = 1 if len(written.name) < 10 else 2
+            length = len(written.name)
+            limit = 1 if length < 10 else 2
+            near: list[str] = []
+            for end, size in product((0, -1), range(length - limit, length + limit + 1)):
+                near += self._by_end.get((end, written.name[end], size), ())
             for name, slips, _ in process.extract(
-                written.name, self._names, scorer=OSA.distance, score_cutoff=limit, limit=None
+                written.name, near, scorer=OSA.distance, score_cutoff=limit, limit=None
             ):
                 if _DIGITS.findall(name) == _DIGITS.findall(written.name):
                     found += self._agreeing(written._replace(name=name), _MISSPELLING * int(slips))
