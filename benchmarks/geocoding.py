@@ -60,9 +60,8 @@ def main() -> None:
                 "geocode", folder / "in.csv", "--with", "streets", "--out", folder / "out.csv"
             )
             placed = pl.read_csv(folder / "out.csv")["lon"].count() / size
-            print(
-                f"{size:,} addresses: {cost}, {size / cost.seconds:,.0f} a second, {placed:.0%} placed"
-            )
+            rate = size / cost.seconds
+            print(f"{size:,} addresses: {cost}, {rate:,.0f} a second, {placed:.0%} placed")
     start = time.perf_counter()
     for line in lines[:_PARSED]:
         usaddress.parse(line)
