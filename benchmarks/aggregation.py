@@ -32,14 +32,14 @@ joined["GEOID"].value_counts().sort_index().to_csv(out)
 def main(size: int = 1_000_000) -> None:
     """Print each one's best cost, after checking that their counts agree."""
     tracts = real_file("dc/tracts_2010.geojson")
-    shapes = gpd.read_file(tracts).geometry
-    points = (
-        shapes.sample_points(-(-size // len(shapes)), rng=1).explode().sample(size, random_state=1)
-    )
+    shapes = gpd.GeoSeries(gpd.read_file(tracts).geometry)
+    drawn = shapes.sample_points(-(-size // len(shapes)), rng=1).get_coordinates()
+    lon, lat = drawn.sample(size, random_state=1).to_numpy().T
+    points = gpd.GeoDataFrame(geometry=gpd.points_from_xy(lon, lat), crs=4326)
     with scratch_home() as folder:
-        points.to_frame("geometry").to_crs(4326).to_parquet(folder / "points.parquet", index=False)
+        points.to_parquet(folder / "points.parquet", index=False)
         times = np.datetime64("2020-01-01", "ms") + np.arange(size) * 30_000
-        columns = {"id": np.arange(size), "time": times, "lon": points.x, "lat": points.y}
+        columns = {"id": np.arange(size), "time": times, "lon": lon, "lat": lat}
         pl.DataFrame(columns).write_csv(folder / "shots.csv")
         gvatlas("load", "tracts", tracts, "--name", "tracts")
         gvatlas("load", "shots", folder / "shots.csv", "--name", "shots")

@@ -28,7 +28,8 @@ def main() -> None:
             found = geocode(real_file(name), with_="streets")
             placed = found[found["lon"].notna()]
             ours = gpd.GeoSeries.from_xy(placed["lon"], placed["lat"], crs=4326).to_crs(_METRES)
-            theirs = gpd.read_file(real_file(name)).to_crs(_METRES).geometry.loc[placed.index]
+            published = gpd.read_file(real_file(name)).to_crs(_METRES)
+            theirs = gpd.GeoSeries(published.geometry.loc[placed.index])
             metres = ours.distance(theirs)
             errors = metres.to_frame("metres").assign(same=tract_of(ours) == tract_of(theirs))
             # A point on a border street's centre line has no right tract.

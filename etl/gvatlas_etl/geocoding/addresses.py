@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from gvatlas_etl.geocoding.words import DIRECTIONS, PARTS, TYPES, UNITS
@@ -36,6 +37,7 @@ class Numbered(NamedTuple):
     rest: str
 
 
+@lru_cache(maxsize=100_000)
 def house_number(text: str | None) -> int | None:
     """Return a street file's house number as an integer that keeps its order and parity."""
     found = _NUMBER.match(text or "")

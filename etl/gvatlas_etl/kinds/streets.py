@@ -84,7 +84,7 @@ def _points(job: Job, columns: Columns, batch: pl.DataFrame) -> pl.DataFrame:
         pl.coalesce(_name(columns, batch), name).alias("name"),
         pl.coalesce(whole(columns.text("number")), number).alias("number"),
         *_places(columns),
-        points_as_ewkb(found["lon"], found["lat"]),
+        points_as_ewkb(found["lon"], found["lat"]).bin.encode("hex"),
     )
     return job.sift(
         columns.source,
