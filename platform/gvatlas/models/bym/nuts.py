@@ -22,9 +22,7 @@ Report = Callable[[Floats, Floats, Floats], Draws]
 
 _WARMUP = 150
 _MIN_ESS = 400
-_MOST_PATTERNS = 40
-# A pattern gets a scale of its own if its posterior precision is under this share of a tract's.
-_SOFT = 0.3
+_PATTERNS = 40
 _LOO_DRAWS = 1000
 # In a smaller component the zero sum ties a tract's φ too closely to the others' to integrate it.
 _FREE_COMPONENT = 20
@@ -120,11 +118,10 @@ def _pilot_data(model: Model, pilot: Grid) -> dict[str, Any]:
     hyper_mean, hyper_covariance = np.zeros(2), np.eye(2)
     hyper_mean[used], hyper_covariance[used, used] = pilot.mean("hyper"), pilot.covariance("hyper")
     weight = centre.sites.weight
-    noise, spatial_variance = model.variances(pilot.mean("hyper"))
+    noise = model.variances(pilot.mean("hyper"))[0]
     information = weight / (1 + noise * weight)
     roughness, pattern = _patterns(model)
     per_degree = information / model.structure.diagonal() @ pattern**2
-    soft = roughness + spatial_variance * per_degree < _SOFT * (1 + spatial_variance * per_degree)
     return {
         "weight": weight,
         "pull": centre.sites.pull,
@@ -132,10 +129,10 @@ def _pilot_data(model: Model, pilot: Grid) -> dict[str, Any]:
         "coefficient_root": np.linalg.cholesky(covariance),
         "hyper_mean": hyper_mean,
         "hyper_root": np.linalg.cholesky(hyper_covariance),
-        "M": int(soft.sum()),
-        "pattern": pattern[:, soft],
-        "roughness": roughness[soft],
-        "pattern_share": per_degree[soft] / information.sum(),
+        "M": len(roughness),
+        "pattern": pattern,
+        "roughness": roughness,
+        "pattern_share": per_degree / information.sum(),
     }
 
 
@@ -143,7 +140,7 @@ def _patterns(model: Model) -> tuple[Floats, Floats]:
     """Return the least non-zero eigenpairs of the CAR's precision, scaled to a unit diagonal."""
     scale = sparse.diags_array(model.structure.diagonal() ** -0.5)
     size = model.graph.size
-    count = min(_MOST_PATTERNS + model.graph.groups.shape[0], size - 1)
+    count = min(_PATTERNS + model.graph.groups.shape[0], size - 1)
     start = np.random.default_rng(0).random(size)
     values, vectors = eigsh((scale @ model.structure @ scale).tocsc(), count, sigma=-1e-3, v0=start)
     return values[values > 1e-9], vectors[:, values > 1e-9]
