@@ -83,16 +83,17 @@ def _fit(study: Study, design: Design, model: Model) -> Fit:
     count = options.draws or (1000 if method == "laplace" and size > 1000 else 4000)
     report = partial(_parameters, model, design)
     log.info("Fitting model %s to %s tracts by %s", _label(model), f"{size:,}", method)
-    try:
-        grid = explore(model)
-        if method == "nuts":
-            from gvatlas.models.bym import nuts
+    grid = explore(model)
+    if method == "nuts":
+        from gvatlas.models.bym import nuts
 
+        try:
             sample, summary = nuts.sample(model, grid, report, draws=count, seed=options.seed)
-        else:
-            sample = laplace.sample(model, grid, draws=count, seed=options.seed)
-    except FitError as error:
-        raise FitError(f"Model {_label(model)}: {error}") from error
+        except FitError as error:
+            hint = "--method laplace needs no sampler."
+            raise FitError(f"Model {_label(model)}: {error} {hint}") from error
+    else:
+        sample = laplace.sample(model, grid, draws=count, seed=options.seed)
     named = report(sample.hyper, sample.coefficients, sample.spread)
     draws = {name: values.reshape(sample.chains, -1) for name, values in named.items()}
     if method == "laplace":

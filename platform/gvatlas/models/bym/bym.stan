@@ -32,8 +32,9 @@ data {
   // The pilot. Each likelihood is about exp(pull * x - weight * x^2 / 2) in its log risk x.
   vector<lower=0>[N] weight;
   vector[N] pull;
-  vector[K] coefficient_mean;
-  matrix[K, K] coefficient_root;
+  matrix[K, 3] coefficient_mean;  // both linear in 1, sd_theta^2 and sd_phi^2
+  matrix<lower=0>[K, 3] coefficient_variance;
+  matrix[K, K] correlation_root;
   vector[2] hyper_mean;
   matrix[2, 2] hyper_root;
   int<lower=0> M;  // smooth patterns: eigenvectors of the CAR's precision, scaled to unit diagonal
@@ -59,7 +60,7 @@ parameters {
 }
 transformed parameters {
   vector[2] hyper = hyper_mean + hyper_root * z_hyper;  // log sigma and logit rho
-  vector[K] coefficients = coefficient_mean + coefficient_root * z_coefficients;
+  vector[K] coefficients;
   vector[N] phi;
   vector[N] log_risk;
   real log_prior;
@@ -67,6 +68,9 @@ transformed parameters {
     real sigma = exp(hyper[1]);
     real sd_theta = sigma * (H == 2 ? sqrt(inv_logit(-hyper[2])) : has_theta);
     real sd_phi = sigma * (H == 2 ? sqrt(inv_logit(hyper[2])) : has_phi);
+    vector[3] scales = [1, square(sd_theta), square(sd_phi)]';
+    vector[K] coefficient_sd = sqrt(coefficient_variance * scales);
+    coefficients = coefficient_mean * scales + coefficient_sd .* (correlation_root * z_coefficients);
     vector[N] fixed = design * coefficients;
 
     // phi's conditional mean and spread, with theta integrated out.
@@ -93,7 +97,7 @@ transformed parameters {
     log_prior = -0.5 * (dot_self(root_weight .* (car[first] - car[second]))
                         + dot_self(island .* car) + dot_self(unit_theta)
                         + sum(square(level) ./ level_variance + log(level_variance)))
-                + 0.5 * sum(log(variance .* shrink)) + sum(log(gain));
+                + 0.5 * sum(log(variance .* shrink)) + sum(log(gain)) + sum(log(coefficient_sd));
 
     if (gamma_prior) {
       log_prior += has_theta ? -2 * shape * log(sd_theta) - rate / square(sd_theta) : 0;

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 from scipy import sparse
+from scipy.optimize import nnls
 from scipy.sparse.linalg import eigsh
 
 from gvatlas.models import stan
 from gvatlas.models.bym import poisson
 from gvatlas.models.bym.grid import Grid
-from gvatlas.models.bym.laplace import coefficient_moments
 from gvatlas.models.bym.model import Gamma, Model, Sample
 from gvatlas.models.diagnostics import Draws, Floats
 
@@ -113,7 +113,6 @@ def _model_data(model: Model) -> dict[str, Any]:
 
 def _pilot_data(model: Model, pilot: Grid) -> dict[str, Any]:
     centre = pilot.points[int(pilot.weights.argmax())]
-    coefficient_mean, covariance = coefficient_moments(pilot)
     used = slice(model.dimension)
     hyper_mean, hyper_covariance = np.zeros(2), np.eye(2)
     hyper_mean[used], hyper_covariance[used, used] = pilot.mean("hyper"), pilot.covariance("hyper")
@@ -125,14 +124,38 @@ def _pilot_data(model: Model, pilot: Grid) -> dict[str, Any]:
     return {
         "weight": weight,
         "pull": centre.sites.pull,
-        "coefficient_mean": coefficient_mean,
-        "coefficient_root": np.linalg.cholesky(covariance),
+        **_coefficient_data(model, pilot),
         "hyper_mean": hyper_mean,
         "hyper_root": np.linalg.cholesky(hyper_covariance),
         "M": len(roughness),
         "pattern": pattern,
         "roughness": roughness,
         "pattern_share": per_degree / information.sum(),
+    }
+
+
+def _coefficient_data(model: Model, pilot: Grid) -> dict[str, Floats]:
+    """Regress each coefficient's conditional mean and variance on the effects' variances.
+
+    With many events the intercept's spread is in proportion to θ's, which would make a funnel.
+    """
+    scales = np.array([[1, *model.variances(point.hyper)] for point in pilot.points])
+    means = np.array([point.coefficients for point in pilot.points]).T
+    variances = np.array([np.diag(point.covariance) for point in pilot.points]).T
+    weight = np.sqrt(pilot.weights)
+    covariance = pilot.mean("covariance")
+    sd = np.sqrt(np.diag(covariance))
+    return {
+        "coefficient_mean": np.array(
+            [
+                np.linalg.lstsq(scales * trust[:, None], mean * trust)[0]
+                for mean, trust in zip(means, weight / np.sqrt(variances), strict=True)
+            ]
+        ),
+        "coefficient_variance": np.array(
+            [nnls(scales * (weight / variance)[:, None], weight)[0] for variance in variances]
+        ),
+        "correlation_root": np.linalg.cholesky(covariance / np.outer(sd, sd)),
     }
 
 
