@@ -104,6 +104,8 @@ def main(parts: list[str]) -> None:
     GDAL.install()
     with scratch_home() as folder:
         first = write_shots(folder / "first.csv", 1)
+        # A new server's first writes also create its log files, which later programs reuse.
+        print(f"1 million, on a new server: gvatlas {load(first, 'warm-up')}")
         ours = load(first, "first")
         print(f"1 million, new dataset: gvatlas {ours}")
         if "new" in parts or "append" in parts:

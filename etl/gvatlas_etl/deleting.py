@@ -18,7 +18,7 @@ from gvatlas_etl.geoids import clean_keys, match_keys
 from gvatlas_etl.job import Kind
 from gvatlas_etl.kinds import KINDS, find_kind
 from gvatlas_etl.kinds.tracts import remove_orphans
-from gvatlas_etl.measures import lock_dataset, remove_measures
+from gvatlas_etl.measures import dependent_measures, lock_dataset, remove_measures
 from gvatlas_etl.reading import open_sources
 from gvatlas_etl.storing import drop_partition
 from gvatlas_etl.values import cell
@@ -51,25 +51,6 @@ def run(options: DeleteOptions) -> Deletion:
             drop_partition(connection, kind.tables[0], name)
             connection.commit()
     return Deletion(name, rows, measures, runs, unknown)
-
-
-def dependent_measures(connection: Connection, dataset: str) -> list[tuple[str, str]]:
-    """Return the dataset and name of each measure made from a dataset, however indirectly."""
-    measure = core.measure.c
-    made = connection.execute(select(core.measure).where(measure.origin != "loaded")).all()
-    found = {
-        (m.dataset, m.measure)
-        for m in made
-        if dataset in m.source_datasets and m.dataset != dataset
-    }
-    while more := {
-        (m.dataset, m.measure)
-        for m in made
-        if (m.dataset, m.measure) not in found
-        and any((m.dataset, source) in found for source in m.source_measures)
-    }:
-        found |= more
-    return sorted(found)
 
 
 def _read_keys(path: Path, kind: Kind) -> pl.Series:

@@ -156,7 +156,7 @@ def _merge(
 
 def _refuse_reused_keys(job: Job, table: Table, staged: TableClause) -> None:
     """Refuse keys that only number a file's rows, which would overwrite other events."""
-    first = select(staged.c["source_key", "occurred_at", "geom", "address"]).limit(_KEYS_CHECKED)
+    first = select(*staged.c["source_key", "occurred_at", "geom", "address"]).limit(_KEYS_CHECKED)
     old, new = table.c, first.subquery().c
     later = func.abs(sa.extract("epoch", old.occurred_at - new.occurred_at)) > DAY
     moved = later & (old.geom.is_distinct_from(new.geom) | (old.address != new.address))
@@ -190,8 +190,8 @@ def _period(job: Job, table: Table, staged: TableClause, days: pl.DataFrame) -> 
     gaps = np.diff(dates) >= np.timedelta64(365, "D")
 
     def best(outside: np.ndarray, spared: np.ndarray, after_gap: np.ndarray) -> np.ndarray:
-        allowed = (outside <= _STRAY_SHARE * total) | (after_gap & (2 * outside < total))
-        return np.where(allowed, spared - outside, -np.inf)
+        few = np.where(outside <= _STRAY_SHARE * total, spared - outside, -np.inf)
+        return np.where(after_gap & (2 * outside < total), spared, few)
 
     before = lost_before[np.searchsorted(lost_days, dates)]
     after = lost_before[-1] - lost_before[np.searchsorted(lost_days, dates, "right")]

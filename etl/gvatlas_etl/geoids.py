@@ -50,7 +50,9 @@ def read_geoids(columns: Columns, rows: pl.DataFrame, field: str = "geoid") -> p
         .to_series()
         .fill_null(False)
     )
-    if (short | keys.str.contains(CENSUS_TRACT)).sum() >= 0.9 * keys.str.contains(r"^\d+$").sum():
+    if (short | keys.str.contains(CENSUS_TRACT)).sum() >= 0.9 * int(
+        keys.str.contains(r"^\d+$").sum()
+    ):
         return ("0" + keys).zip_with(short, keys)
     return keys
 

@@ -22,10 +22,10 @@ from gvatlas.database.connection import session
 from gvatlas.errors import InputError
 from gvatlas.events import find_dataset
 from gvatlas.tables import core
-from gvatlas_etl.columns import Columns, Spellings, squeeze
+from gvatlas_etl.columns import Columns, Spellings, listed, squeeze
 from gvatlas_etl.job import REASON, Job, Kind, as_json
 from gvatlas_etl.kinds import find_kind
-from gvatlas_etl.measures import lock_dataset
+from gvatlas_etl.measures import dependent_measures, lock_dataset
 from gvatlas_etl.reading import ROW, Source, open_sources
 from gvatlas_etl.spool import Spool
 from gvatlas_etl.storing import attach_partition, create_partition
@@ -55,6 +55,7 @@ def run(options: LoadOptions) -> Load:
             job = Job(connection, options, mapped, Path(scratch), partition, advance, notes=notes)
             kind.load(job)
             job.refuse_if_unreadable(*job.reasons())
+            _note_stale_measures(job)
             # The files are read again for their rejected rows while the server builds indexes.
             with ThreadPoolExecutor(1) as reader:
                 rejected = reader.submit(Spool, _rejected_rows(job, kind.rejections), job.scratch)
@@ -90,8 +91,12 @@ def _map(
     sources: Sequence[Source], spellings: Spellings, kind: Kind
 ) -> tuple[list[Columns], list[str]]:
     """Map each source's columns. A sheet of notes beside the data is skipped, with a note."""
-    mapped, notes = [], []
-    for _, parts in groupby(sources, key=lambda source: source.path):
+    filled = [source for source in sources if source.sample.height]
+    if not filled:
+        raise InputError(f"{sources[0].name} has no rows.")
+    mapped = []
+    notes = [f"Skipped {s.name}, which has no rows." for s in sources if not s.sample.height]
+    for _, parts in groupby(filled, key=lambda source: source.path):
         usable, faults = [], []
         for source in parts:
             try:
@@ -152,6 +157,15 @@ def _progress() -> Iterator[Callable[[int], None]]:
     ) as bar:
         task = bar.add_task("", total=None)
         yield lambda rows: bar.advance(task, rows)
+
+
+def _note_stale_measures(job: Job) -> None:
+    if job.inserted or job.updated or job.deleted:
+        stale = dependent_measures(job.connection, job.dataset)
+        if names := [f"{measure} of {tracts}" for tracts, measure in stale]:
+            job.note(
+                f"These measures were made before this load; make them again: {listed(names)}."
+            )
 
 
 def _record(job: Job, rejections: Table, rejected: Spool) -> Load:

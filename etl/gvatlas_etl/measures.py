@@ -86,3 +86,22 @@ def remove_measures(connection: Connection, dataset: str, names: Sequence[str]) 
     for table in (core.tract_measure, core.measure):
         named = table.c.dataset == dataset, table.c.measure.in_(names)
         connection.execute(delete(table).where(*named))
+
+
+def dependent_measures(connection: Connection, dataset: str) -> list[tuple[str, str]]:
+    """Return the dataset and name of each measure made from a dataset, however indirectly."""
+    measure = core.measure.c
+    made = connection.execute(select(core.measure).where(measure.origin != "loaded")).all()
+    found = {
+        (m.dataset, m.measure)
+        for m in made
+        if dataset in m.source_datasets and m.dataset != dataset
+    }
+    while more := {
+        (m.dataset, m.measure)
+        for m in made
+        if (m.dataset, m.measure) not in found
+        and any((m.dataset, source) in found for source in m.source_measures)
+    }:
+        found |= more
+    return sorted(found)

@@ -1,5 +1,6 @@
 """Formats whose cells have types: workbooks, Parquet and vector files. Cells become text."""
 
+import codecs
 import json
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -64,6 +65,8 @@ def read_vector(path: Path, name: str, encoding: str | None) -> Iterator[Source]
     """Open each layer of a file that GDAL reads."""
     import pyogrio
 
+    if encoding:  # GDAL knows ISO-8859-1, but not Python's other names for it
+        encoding = codecs.lookup(encoding).name.replace("iso8859", "iso-8859").upper()
     layers = [str(layer) for layer, _ in pyogrio.list_layers(path)]
     for layer in layers:
 

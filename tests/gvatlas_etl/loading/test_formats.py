@@ -1,0 +1,111 @@
+import gzip
+import zipfile
+
+import geopandas
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gvatlas.api.load import load
+from gvatlas.errors import InputError
+from gvatlas_etl.clocks import ClockReader
+from gvatlas_etl.dates import parse_date, split
+from gvatlas_etl.reading import FAULT, ROW, delimited, open_sources
+from gvatlas_etl.values import numbers
+
+HEADER = "ID,Date Time,Type,Longitude,Latitude\n"
+FIRST = "1,2014-01-27 03:35:10,Doña Ana,-77.001,38.861\n"
+SECOND = "2,2014-07-14 23:43:46,,-77.009,38.847\n"
+CLEAN = HEADER + FIRST + SECOND
+STORED = "SELECT source_key, local_time::text, type, ST_AsText(geom) FROM core.shot ORDER BY 1"
+EXPECTED = [
+    ("1", "2014-01-27 03:35:10", "Doña Ana", "POINT(-77.001 38.861)"),
+    ("2", "2014-07-14 23:43:46", None, "POINT(-77.009 38.847)"),
+]
+RESAVED = {
+    "title": ("Shots fired\nAs of May 2015,,\n\n" + CLEAN, "utf-8"),
+    "repeated header": (HEADER + FIRST + ",,,,\n" + HEADER + SECOND, "utf-8"),
+    "blank column": (CLEAN.replace(",", ",,"), "utf-8"),
+    "null words": (CLEAN.replace(",,", ",(null),"), "utf-8-sig"),
+    "dash": (CLEAN.replace(",,", ",-,").replace("\n", "\r\n"), "utf-8"),
+    "semicolons": (CLEAN.replace(",", ";").replace(".", ","), "cp1252"),
+    "tabs": (CLEAN.replace(",", "\t"), "utf-16"),
+    "minus sign": (CLEAN.replace("-77", "−77"), "utf-8"),
+    "float keys": (CLEAN.replace("\n1,", "\n1.0,").replace("\n2,", "\n2.0,"), "utf-8"),
+    "trailing separator": (HEADER + (FIRST + SECOND).replace("\n", ",\n"), "utf-8"),
+}
+
+
+@pytest.mark.parametrize("form", RESAVED)
+def test_a_resaved_file_gives_the_same_rows(write, rows, form):
+    text, encoding = RESAVED[form]
+    assert load("shots", write(text, encoding=encoding), name="d").rows_read == 2
+    assert rows(STORED) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "suffix", ["gz", "zip", "parquet", "geo.parquet", "geojson", "gpkg", "shp"]
+)
+def test_every_format_gives_the_same_rows(write, rows, tmp_path, suffix):
+    source, path = write(CLEAN), tmp_path / f"shots.{suffix}"
+    frame = pd.read_csv(source)
+    points = geopandas.points_from_xy(frame["Longitude"], frame["Latitude"], crs=4326)
+    layer = geopandas.GeoDataFrame(frame.iloc[:, :3], geometry=points)
+    if suffix == "gz":
+        path.write_bytes(gzip.compress(source.read_bytes()))
+    elif suffix == "zip":
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr("2014/a.csv", HEADER + FIRST)
+            archive.writestr("2014/b.csv", HEADER + SECOND)
+            archive.writestr("fields.csv", "field,meaning\nID,the key\n")
+    elif suffix == "parquet":
+        pl.read_csv(source, try_parse_dates=True).write_parquet(path)
+    elif suffix == "geo.parquet":
+        layer.to_parquet(path)
+    else:
+        layer.to_file(path)
+    load("shots", tmp_path / "shots.*", name="d")
+    assert rows(STORED) == EXPECTED
+
+
+@pytest.mark.parametrize("suffix", ["zip", "gz", "xlsx", "parquet", "gpkg", "geojson"])
+def test_a_damaged_file_is_named(write, database, suffix):
+    with pytest.raises(InputError, match=f"broken.{suffix} cannot be read"):
+        load("shots", write("not what it seems", f"broken.{suffix}"), name="d")
+
+
+def test_misshapen_rows_keep_their_numbers_across_batches(write, monkeypatch):
+    monkeypatch.setattr(delimited, "BATCH_ROWS", 50)
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 512)
+    lines = {n: f'{n},"two\nlines"' + ",extra" * (n % 37 == 0) for n in range(2, 400)}
+    lines[100] = ""
+    path = write("key,note\n" + "\n".join(lines.values()))
+    with open_sources([path], "key".__eq__) as (source,):
+        batches, read = list(source.batches()), source.read()
+    assert len(batches) > 3
+    assert read[ROW].to_list() == read["key"].cast(int).to_list() == [n for n in lines if n != 100]
+    assert read.drop_nulls(FAULT)[ROW].to_list() == list(range(37, 400, 37))
+
+
+@given(
+    st.datetimes(
+        pd.Timestamp("1950-01-01").to_pydatetime(), pd.Timestamp("2035-01-01").to_pydatetime()
+    ),
+    st.sampled_from(
+        ["%Y-%m-%dT", "%m/%d/%Y ", "%m/%d/%y ", "%d-%b-%Y ", "%A, %B %d, %Y ", "%Y%m%d "]
+    ),
+    st.sampled_from(["%H:%M:%S", "%I:%M:%S %p", "%H:%M:%S.000"]),
+)
+def test_a_printed_moment_is_read_back(moment, day_form, clock_form):
+    parts = split(pl.Series([moment.strftime(day_form + clock_form)]))
+    assert parse_date(parts["day"][0]) == moment.date()
+    seconds = ClockReader(alone=False)(parts["clock"])["seconds"][0]
+    assert seconds == moment.hour * 3600 + moment.minute * 60 + moment.second
+
+
+@given(st.integers(-(10**11), 10**11), st.sampled_from([",.", ".,", " ,"]))
+def test_a_printed_number_is_read_back(cents, marks):
+    text = f"{cents / 100:,.2f}".translate(str.maketrans(",.", marks))
+    assert numbers(pl.Series([text]), marks[1])[0] == cents / 100
