@@ -1,0 +1,1 @@
+"""Datasets of events side by side: by place, month, weekday and hour."""

@@ -1,0 +1,72 @@
+"""Counting events in tracts, or in the cells of a grid."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+import shapely
+from numpy.typing import NDArray
+from pyproj import Proj
+
+from gvatlas.errors import InputError
+from gvatlas.models.points.catalog import Ints
+
+Shapes = NDArray[np.object_]
+
+MAX_CELLS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Places:
+    """Named polygons in EPSG:4326."""
+
+    names: Sequence[str]
+    shapes: Shapes
+
+    def ewkb(self) -> list[str]:
+        """Return the shapes as multipolygons, as the bulk writer takes them."""
+        parts, owners = shapely.get_parts(self.shapes, return_index=True)
+        shapes = shapely.set_srid(shapely.multipolygons(parts, indices=owners), 4326)
+        return list(shapely.to_wkb(shapes, hex=True, include_srid=True))
+
+
+def in_tracts(points: pl.DataFrame, tracts: Places, snap_m: float) -> Ints:
+    """Return the tract of each `lon` and `lat`, or -1, by the rule of `aggregate`.
+
+    A point on a shared edge goes to the first tract, and one outside to the nearest in reach.
+    """
+    spots = np.asarray(shapely.points(points.select("lon", "lat").to_numpy()))
+    found = np.full(len(spots), len(tracts.names))
+    tract, spot = shapely.STRtree(spots).query(tracts.shapes, "intersects")
+    np.minimum.at(found, spot, tract)
+    stray = np.flatnonzero(found == len(tracts.names))
+    if len(stray) and snap_m:
+        plane = _plane(points)
+        shapes, strays = _projected(tracts.shapes, plane), _projected(spots[stray], plane)
+        spot, tract = shapely.STRtree(shapes).query_nearest(strays, max_distance=snap_m)
+        np.minimum.at(found, stray[spot], tract)
+    return np.where(found < len(tracts.names), found, -1)
+
+
+def in_grid(points: pl.DataFrame, side_m: float) -> tuple[Places, Ints]:
+    """Return the cells that hold a point, and the cell of each `lon` and `lat`."""
+    plane = _plane(points)
+    x, y = plane(points["lon"].to_numpy(), points["lat"].to_numpy())
+    cells, found = np.unique(x // side_m + 1j * (y // side_m), return_inverse=True)
+    if len(cells) > MAX_CELLS:
+        raise InputError(f"The events fill over {MAX_CELLS:,} cells. Choose a larger --cell-m.")
+    column, row = cells.real.astype(np.int64), cells.imag.astype(np.int64)
+    boxes = shapely.box(*(side_m * np.array([column, row, column + 1, row + 1])))
+    shapes = _projected(np.asarray(boxes), plane, inverse=True)
+    return Places([f"{c},{r}" for c, r in zip(column, row, strict=True)], shapes), found
+
+
+def _projected(shapes: Shapes, plane: Proj, *, inverse: bool = False) -> Shapes:
+    return shapely.transform(shapes, lambda xy: np.transpose(plane(xy[:, 0], xy[:, 1], inverse)))
+
+
+def _plane(points: pl.DataFrame) -> Proj:
+    """Return an equal-area plane. Its centre is rounded, so runs on one city mostly share cells."""
+    lon, lat = np.round(points.select("lon", "lat").median().row(0))
+    return Proj(proj="laea", lon_0=lon, lat_0=lat, ellps="WGS84")

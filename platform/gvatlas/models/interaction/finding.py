@@ -1,0 +1,78 @@
+"""The tests' results in plain words."""
+
+import math
+
+import polars as pl
+
+from gvatlas.models.interaction.cleaning import Study
+from gvatlas.models.interaction.options import InteractionOptions
+from gvatlas.models.points.catalog import DAY, HOUR
+
+_LEVEL = 0.05
+_NAMES = {"knox": "Knox", "mantel": "Mantel", "k_function": "K function"}
+
+
+def describe(
+    cells: pl.DataFrame, tests: pl.DataFrame, study: Study, options: InteractionOptions
+) -> str:
+    """Return the verdict, what it cannot show, and how the events were treated, a line each."""
+    results = tests.rows_by_key("test", named=True, unique=True)
+    p_values = ", ".join(
+        f"{_NAMES[test]} " + ("undefined" if math.isnan(p := row["p_value"]) else f"p = {p:.3g}")
+        for test, row in results.items()
+    )
+    among = f"Among {len(study.pattern):,} events"
+    if results["knox"]["p_value"] <= _LEVEL:
+        cell = cells.sort("z_score").row(-1, named=True)
+        lines = [
+            f"{among}, those near in space are also near in time more often than chance allows "
+            f"({p_values}). The clearest excess is at {_span(cell, 'distance_{}_m')} m and "
+            f"{_span(cell, 'days_{}')} days: {cell['observed']:,} pairs against "
+            f"{cell['expected']:,.1f} expected, a ratio of {cell['ratio']:.2f}."
+        ]
+    else:
+        lines = [
+            f"{among}, no band has clearly more near pairs than chance allows ({p_values}). "
+            "A weak interaction, or one at other scales, is not ruled out."
+        ]
+    lines.append(
+        "These tests detect space-time interaction of any cause. Hot spots that come and go are "
+        "enough to produce it, so it does not show that one event brings on another."
+    )
+    notes = _notes(study, options)
+    if results["knox"]["method"] == "moments":
+        notes.append("The shuffled counts were drawn from their exact means and covariances.")
+    if (sampled := results["mantel"]["events"]) < len(study.pattern):
+        notes.append(f"Mantel's test took a random {sampled:,} of the events.")
+    return "\n".join([*lines, " ".join(notes)]).strip()
+
+
+def _span(cell: dict[str, float], column: str) -> str:
+    low, high = (cell[column.format(end)] for end in ("min", "max"))
+    return f"{low:g} to {high:g}" if high else "0"
+
+
+def _notes(study: Study, options: InteractionOptions) -> list[str]:
+    notes = []
+    if study.tick >= HOUR:
+        unit = "day" if study.tick >= DAY else "hour"
+        notes.append(f"Times are known only to the {unit}, so lags are whole {unit}s.")
+    left = study.cleaned.events_left
+    gone = {
+        step: before - left[step]
+        for before, step in zip(left.values(), list(left)[1:], strict=False)
+    }
+    for step, words in {
+        "with a place": "Events without a place: {:,}.",
+        "holidays removed": "Left out on holidays: {:,} (--keep-holidays).",
+        "excluded dates removed": "Left out on excluded dates: {:,}.",
+        "duplicates merged": (
+            f"Merged into an event within {options.merge_seconds} s and {options.merge_m:g} m: "
+            "{:,} (--no-merge)."
+        ),
+    }.items():
+        if gone.get(step):
+            notes.append(words.format(gone[step]))
+    if options.merge and study.unmergeable:
+        notes.append(f"Times too coarse for merging: {study.unmergeable:,}.")
+    return notes
