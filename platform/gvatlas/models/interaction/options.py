@@ -38,8 +38,8 @@ class InteractionOptions(EventOptions):
     mantel_events: Annotated[int, Field(ge=100, le=100_000)] = 10_000
     """Mantel's test visits every pair, so beyond this many events it takes a random sample."""
 
-    mantel_m: Annotated[float, Field(ge=1, le=100_000)] = 100
+    mantel_m: Annotated[float, Field(ge=1, le=100_000)] = 100.0
     """Mantel's nearness in space is 1 / (distance + this)."""
 
-    mantel_days: Annotated[float, Field(ge=0.0001, le=3660)] = 1
+    mantel_days: Annotated[float, Field(ge=0.0001, le=3660)] = 1.0
     """Mantel's nearness in time is 1 / (lag + this)."""

@@ -52,7 +52,7 @@ class InteractionRunner:
         sample = pattern[for_mantel.permutation(len(pattern))[: options.mantel_events]]
         with waiting(f"Mantel's test of {len(sample):,} events"):
             nearness = mantel(
-                sample, float(options.mantel_m), options.mantel_days * DAY, permutations, for_mantel
+                sample, options.mantel_m, options.mantel_days * DAY, permutations, for_mantel
             )
 
         cells, (residuals, k_p_value) = _knox_cells(counts, options), k.test()
