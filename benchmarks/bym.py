@@ -1,4 +1,6 @@
-"""`fit bym` against the textbook Stan BYM2: `python -m benchmarks.bym [harris] [new_york] [nation]`.
+"""`fit bym` against the textbook Stan BYM2.
+
+`python -m benchmarks.bym [harris] [new_york] [nation]`
 
 The textbook's time is that of sampling alone, with 1,000 warm-up iterations and 1,000 draws in each
 of four chains. gvatlas's times include reading, the pilot, every summary and writing the tables.

@@ -38,7 +38,7 @@ def new_york(folder: Path) -> dict[str, Any]:
         "geoid": counts["nyc_tractIDs"],
         "exposure": counts["pop_2001"].clip(lower=10),
         "events": counts["events_2001"],
-        "geometry": shapes.geometry[counts["nyc_tractIDs"]].to_wkt(rounding_precision=-1).to_list(),
+        "geometry": [shape.wkt for shape in shapes.loc[counts["nyc_tractIDs"]].geometry],
     }
     pd.DataFrame(rows).to_csv(folder / "new_york.csv", index=False)
     load("tracts", [folder / "new_york.csv"], name="new_york")

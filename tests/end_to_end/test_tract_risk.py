@@ -1,3 +1,5 @@
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -5,11 +7,14 @@ from pathlib import Path
 import pytest
 
 import gvatlas
-from gvatlas.api.bym import fit_bym
+from gvatlas import settings
+from gvatlas.api.bym import fit_bym, simulate_tracts
 from gvatlas.api.load import load
 from gvatlas.api.measures import derive
+from gvatlas.models import stan
+from gvatlas.models.bym import nuts
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.mark.parametrize("method", ["nuts", "laplace"])
@@ -36,7 +41,7 @@ def test_scotland_matches_the_published_posterior(database, real_data, method):
 
 def test_the_paper_runs_on_washington_from_files_to_tables(database, real_data, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
-    script = EXAMPLES / "tract_risk_dc.sh"
+    script = ROOT / "examples" / "tract_risk_dc.sh"
     subprocess.run(["sh", script, real_data, "--method", "laplace"], check=True)
     run = gvatlas.get_run("dc_paper")
     assert len(run.table("tract_risk")) == 179
@@ -45,3 +50,25 @@ def test_the_paper_runs_on_washington_from_files_to_tables(database, real_data, 
     drugs = run.table("coefficient").set_index("measure").loc["drug_density"]
     assert drugs["zeros"] > 50
     assert drugs["shifted_q025"] > 0
+
+
+def test_a_fit_writes_nothing_to_the_installation_and_needs_no_compiler(database, tmp_path):
+    stan.load(nuts.PROGRAM)
+    simulate_tracts(size=36)
+    installed = tmp_path / "installed"
+    for folder in "platform", "sql", "alembic":
+        shutil.copytree(ROOT / folder, installed / folder, ignore=lambda *_: ["__pycache__"])
+    # Permissions do not stop root, but a file in the place of each cache folder does.
+    for package in list(installed.rglob("__init__.py")):
+        package.with_name("__pycache__").touch()
+    before = set(installed.rglob("*"))
+    environment = os.environ | {
+        "PATH": "",
+        "PYTHONPATH": str(installed / "platform"),
+        "GVATLAS_CACHE": str(settings.cache()),
+        "XDG_CACHE_HOME": str(tmp_path / "cache"),
+    }
+    script = "from gvatlas.api.bym import *; fit_bym(tracts='synthetic_tracts', outcome='events')"
+    subprocess.run([sys.executable, "-c", script], env=environment, cwd=installed, check=True)
+    assert gvatlas.list_runs()["status"].to_list() == ["succeeded"]
+    assert set(installed.rglob("*")) == before

@@ -12,13 +12,17 @@ from gvatlas.models.bym import laplace
 from gvatlas.models.bym.covariates import Design
 from gvatlas.models.bym.grid import explore
 from gvatlas.models.bym.model import Bym2, Gamma, Model, Sample
-from gvatlas.models.bym.options import NUTS_DEFAULT_TRACTS, NUTS_MOST_TRACTS, Effects, Method
+from gvatlas.models.bym.options import Effects, Method
 from gvatlas.models.bym.study import Study
 from gvatlas.models.diagnostics import Draws, Floats, describe
 from gvatlas.progress import log
 
 NUMERALS: dict[Effects, str] = {"none": "I", "unstructured": "II", "spatial": "III", "both": "IV"}
 SENSITIVITY_PRIORS = Gamma(0.001, 0.001), Gamma(0.1, 0.1), Gamma(0.5, 0.0005)
+
+_NUTS_DEFAULT_TRACTS = 2_500
+# Tracts times draws; a few gigabytes by either method.
+_MOST_VALUES = {"nuts": 40_000_000, "laplace": 300_000_000}
 
 
 @dataclass(frozen=True)
@@ -74,13 +78,14 @@ def analyse(study: Study) -> Analysis:
 
 def _fit(study: Study, design: Design, model: Model) -> Fit:
     options, size = study.options, model.graph.size
-    method: Method = options.method or ("nuts" if size <= NUTS_DEFAULT_TRACTS else "laplace")
-    if method == "nuts" and size > NUTS_MOST_TRACTS:
-        raise InputError(
-            f"NUTS takes at most {NUTS_MOST_TRACTS:,} tracts, and this map has {size:,}. "
-            "Use --method laplace."
-        )
+    method: Method = options.method or ("nuts" if size <= _NUTS_DEFAULT_TRACTS else "laplace")
     count = options.draws or (1000 if method == "laplace" and size > 1000 else 4000)
+    if size * count > _MOST_VALUES[method]:
+        raise InputError(
+            f"{count:,} draws of {size:,} tracts are too many for {method}, which holds at most "
+            f"{_MOST_VALUES[method]:,} values. Lower --draws"
+            + (", or use --method laplace." if method == "nuts" else ".")
+        )
     report = partial(_parameters, model, design)
     log.info("Fitting model %s to %s tracts by %s", _label(model), f"{size:,}", method)
     grid = explore(model)

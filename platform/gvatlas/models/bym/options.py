@@ -11,8 +11,6 @@ Effects = Literal["none", "unstructured", "spatial", "both"]
 Method = Literal["nuts", "laplace"]
 Positive = Annotated[float, Field(gt=0)]
 
-NUTS_DEFAULT_TRACTS = 2_500
-NUTS_MOST_TRACTS = 15_000
 MOST_TRACTS = 300_000
 
 

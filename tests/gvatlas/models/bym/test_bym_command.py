@@ -246,6 +246,8 @@ def test_a_large_map_is_fitted_without_stan(tmp_path, monkeypatch):
     monkeypatch.setenv("CMDSTAN", str(tmp_path / "absent"))
     run = fit_bym(tracts="synthetic_tracts", outcome="events", log=LOGGED)
     assert run.table("bym_model")["method"][0] == "laplace"
+    with pytest.raises(InputError, match="too many for nuts"):
+        fit_bym(tracts="synthetic_tracts", outcome="events", method="nuts", draws=20_000)
     truth = gvatlas.sql("SELECT geoid, value FROM core.tract_measure WHERE measure = 'true_risk'")
     risks = run.table("tract_risk").merge(truth)
     assert 0.92 < risks["value"].between(risks["q025"], risks["q975"]).mean() < 0.98

@@ -1,4 +1,4 @@
-"""The mathematics against dense algebra, quadrature and importance sampling. All data is synthetic."""
+"""The mathematics against dense algebra, quadrature and importance sampling, on synthetic data."""
 
 from dataclasses import replace
 
@@ -141,7 +141,9 @@ def test_each_large_component_picks_its_strongest_measure():
     random = np.random.default_rng(0)
     one, other = random.normal(size=(2, 500))
     noise = random.normal(size=(5, 500)) * [[0.8], [0.1], [0.8], [0.5], [0.5]]
-    values = dict(zip("abcde", [one, -1000 * one, one, other, other] + noise, strict=True))
+    values = dict(
+        zip("abcde", noise + np.array([one, -1000 * one, one, other, other]), strict=True)
+    )
     rows = covariates.select({"g": values, "alone": {"f": one}}, np.ones(500, bool))
     picked = rows.filter("selected")
     assert picked["measure"].to_list() in (["b", "d", "f"], ["b", "e", "f"])
