@@ -8,7 +8,6 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from datetime import date
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -61,11 +60,11 @@ def race(label: str, ours: Callable[[], object], theirs: Callable[[], object]) -
 def time_knox(_: Path) -> None:
     """Time one Knox cell on the DC shots."""
     study, places, times = dc_study()
-    for count in (99, 999):
-        ours = partial(knox, study.pattern, study.bands, count, RANDOM, "permutation")
-        theirs = partial(spacetime.Knox, places, times, 200, 7 * DAY, count)
-        label = f"Knox, {len(times):,} events, {count} permutations"
-        race(label, lambda: ours().observed.item(), lambda: theirs().nst)  # noqa: B023
+    race(
+        f"Knox, {len(times):,} events, 99 permutations",
+        lambda: knox(study.pattern, study.bands, 99, RANDOM, "permutation").observed.item(),
+        lambda: spacetime.Knox(places, times, 200, 7 * DAY, 99).nst,
+    )
 
 
 def time_mantel(_: Path) -> None:
