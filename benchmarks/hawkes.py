@@ -1,37 +1,40 @@
-"""Time `gvatlas fit hawkes` on the DC shots beside one gradient of the all-pairs Stan program."""
+"""Time `gvatlas fit hawkes` beside the all-pairs Stan program. Arguments pick from `PARTS`."""
 
 import re
+import sys
 import tempfile
+from collections.abc import Callable
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import Cost, gvatlas, real_file, scratch_home
 from gvatlas.database.connection import session
 from gvatlas.models import stan
-from gvatlas.models.hawkes.fit import fit_background
 from gvatlas.models.hawkes.options import HawkesOptions
 from gvatlas.models.hawkes.preparation import prepare
 from gvatlas.models.hawkes.runner import HawkesRunner
+from gvatlas.models.hawkes.start import fit_background
 from gvatlas.models.points.catalog import DAY
 
 PAPER = HawkesOptions(events="dc", start=date(2010, 1, 1), end=date(2012, 12, 31), preset="paper")
 DC = ("fit", "hawkes", "--events", "dc", "--start", PAPER.start, "--end", PAPER.end)
-REPEATS = 3
+REPEATS = 2
 
 
 def all_pairs_gradient() -> float:
     """Return the least of several timings that Stan itself reports for one gradient."""
     with session() as connection:
-        selection = HawkesRunner(PAPER).read(connection)
-    _, study = prepare(selection, PAPER)
-    events, background = study.events, fit_background(study, PAPER)[1][0].background
+        selection = HawkesRunner(PAPER).read(connection)["dc"]
+    study = prepare(selection, PAPER).study
+    events, background = study.events, fit_background(study, PAPER).background
     data = {
         "n": len(events),
         "x": events.x / 1000,
         "y": events.y / 1000,
         "t": events.t / DAY,
         "background": background * 1e6 * DAY,
-        "duration": len(study.period.observed) / 24,
+        "duration": study.hours / 24,
     }
     model = stan.load(Path(__file__).with_name("all_pairs.stan"))
     with tempfile.TemporaryDirectory() as folder:
@@ -57,20 +60,33 @@ def best(*arguments: object) -> Cost:
     return min((gvatlas(*arguments) for _ in range(REPEATS)), key=lambda cost: cost.seconds)
 
 
-def main() -> None:
-    """Print the timings."""
-    with scratch_home():
-        gvatlas("load", "shots", real_file("dc/shots_2006_2013.csv"), "--name", "dc")
-        gradient = all_pairs_gradient()
-        print(f"One all-pairs gradient: {gradient:.2f} s")
-        for label, flags in {"paper preset": ("--preset", "paper"), "default": ()}.items():
-            cost = best(*DC, *flags)
-            print(f"DC, {label}: {cost}, {cost.seconds / gradient:.1f} gradients")
-        for events in (1000, 10_000, 100_000):
-            gvatlas("simulate", "shots", "--name", f"n{events}", "--events", events)
-            cost = gvatlas("fit", "hawkes", "--events", f"n{events}")
-            print(f"{events:,} synthetic shots in one city and three years, default: {cost}")
+def dc() -> None:
+    """Time the two DC fits and the bandwidth grid."""
+    gvatlas("load", "shots", real_file("dc/shots_2006_2013.csv"), "--name", "dc")
+    gradient = all_pairs_gradient()
+    print(f"One all-pairs gradient: {gradient:.2f} s")
+    paper = ("--preset", "paper")
+    grid = (*paper, "--sensitivity", "bandwidth")
+    for label, flags in {"paper preset": paper, "default": (), "bandwidth grid": grid}.items():
+        cost = best(*DC, *flags)
+        print(f"DC, {label}: {cost}, {cost.seconds / gradient:.1f} gradients")
 
+
+def synthetic(events: int, cities: int) -> None:
+    """Time the default fit on three years of synthetic shots."""
+    gvatlas("simulate", "shots", "--name", "shots", "--events", events, "--cities", cities)
+    cost = gvatlas("fit", "hawkes", "--events", "shots")
+    print(f"{events:,} synthetic shots in {cities} cities, default: {cost}")
+
+
+PARTS: dict[str, Callable[[], None]] = {
+    "dc": dc,
+    "small": partial(synthetic, 1000, 1),
+    "dense": partial(synthetic, 100_000, 1),
+    "nation": partial(synthetic, 1_000_000, 100),
+}
 
 if __name__ == "__main__":
-    main()
+    for part in sys.argv[1:] or PARTS:
+        with scratch_home():
+            PARTS[part]()

@@ -2,6 +2,7 @@
 
 import sqlalchemy as sa
 from alembic import op
+from geoalchemy2 import Geometry
 
 revision = "0005"
 down_revision = "0004"
@@ -47,6 +48,18 @@ def upgrade() -> None:
             comment="The stored events that it stands for, itself included.",
         ),
         sa.Column(
+            "local_time",
+            sa.DateTime(),
+            nullable=False,
+            comment="When it happened, by the local clock.",
+        ),
+        sa.Column(
+            "geom",
+            Geometry(geometry_type="POINT", srid=4326, spatial_index=False, nullable=False),
+            nullable=False,
+            comment="Where it happened.",
+        ),
+        sa.Column(
             "triggered_probability",
             sa.Double(),
             nullable=False,
@@ -67,6 +80,24 @@ def upgrade() -> None:
             nullable=True,
             comment="The probability that this parent caused it.",
         ),
+        sa.Column(
+            "cascade_id",
+            sa.Integer(),
+            nullable=False,
+            comment="The event_id that began its chain of likeliest causes.",
+        ),
+        sa.Column(
+            "generation",
+            sa.Integer(),
+            nullable=False,
+            comment="The steps back to that event; 0 if it is likely background.",
+        ),
+        sa.Column(
+            "rescaled_gap",
+            sa.Double(),
+            nullable=False,
+            comment="The events expected since the last one; exponential, mean 1.",
+        ),
         sa.ForeignKeyConstraint(
             ["run_id"],
             ["results.run.run_id"],
@@ -76,4 +107,75 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run_id", "event_id", name=op.f("event_trigger_pkey")),
         schema="results",
         comment="One fitted event of a Hawkes run, with posterior mean probabilities.",
+    )
+    op.create_table(
+        "coverage_gap",
+        sa.Column("run_id", sa.Integer(), nullable=False, comment="The run."),
+        sa.Column("area", sa.Text(), nullable=False, comment="The sensor area or city, or all."),
+        sa.Column("first_date", sa.Date(), nullable=False, comment="The gap's first local date."),
+        sa.Column("last_date", sa.Date(), nullable=False, comment="Its last local date, included."),
+        sa.ForeignKeyConstraint(
+            ["run_id"],
+            ["results.run.run_id"],
+            name=op.f("coverage_gap_run_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("run_id", "area", "first_date", name=op.f("coverage_gap_pkey")),
+        schema="results",
+        comment="A run of empty days, too long for chance, that counted as unobserved.",
+    )
+    op.create_table(
+        "placebo",
+        sa.Column("run_id", sa.Integer(), nullable=False, comment="The run."),
+        sa.Column("placebo", sa.SmallInteger(), nullable=False, comment="Its number, from 1."),
+        sa.Column(
+            "theta", sa.Double(), nullable=False, comment="The contagion found where there is none."
+        ),
+        sa.Column("sigma_m", sa.Double(), nullable=False, comment="Its distance scale."),
+        sa.Column("timescale_minutes", sa.Double(), nullable=False, comment="Its time scale."),
+        sa.ForeignKeyConstraint(
+            ["run_id"], ["results.run.run_id"], name=op.f("placebo_run_id_fkey"), ondelete="CASCADE"
+        ),
+        sa.PrimaryKeyConstraint("run_id", "placebo", name=op.f("placebo_pkey")),
+        schema="results",
+        comment="A maximum-likelihood fit of a run's model to its events with their days shuffled.",
+    )
+    op.create_table(
+        "residual_cell",
+        sa.Column("run_id", sa.Integer(), nullable=False, comment="The run."),
+        sa.Column(
+            "east",
+            sa.Integer(),
+            nullable=False,
+            comment="The cell's column, from the events' centre.",
+        ),
+        sa.Column("north", sa.Integer(), nullable=False, comment="The cell's row."),
+        sa.Column("observed", sa.Integer(), nullable=False, comment="The fitted events in it."),
+        sa.Column(
+            "expected",
+            sa.Double(),
+            nullable=False,
+            comment="The integral of the fitted intensity over it.",
+        ),
+        sa.Column(
+            "residual",
+            sa.Double(),
+            nullable=False,
+            comment="Their difference on a square-root scale, in standard deviations.",
+        ),
+        sa.Column(
+            "geom",
+            Geometry(geometry_type="POLYGON", srid=4326, spatial_index=False, nullable=False),
+            nullable=False,
+            comment="The cell.",
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"],
+            ["results.run.run_id"],
+            name=op.f("residual_cell_run_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("run_id", "east", "north", name=op.f("residual_cell_pkey")),
+        schema="results",
+        comment="One 500 m square of a Hawkes run's residual map.",
     )

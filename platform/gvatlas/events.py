@@ -85,7 +85,7 @@ def field_conditions(
     picked: list[ColumnElement[bool]] = []
     own = table.c.dataset == dataset
     for field, values in allowed.items():
-        text = func.coalesce(_field(connection, table, dataset, field), "")
+        text = func.coalesce(field_text(connection, table, dataset, field), "")
         if field in table.c and isinstance(table.c[field].type, Boolean):
             truths = {word: truth for truth, words in _TRUTHS.items() for word in words}
             values = [truths.get(value, value) for value in values]
@@ -111,7 +111,8 @@ def check_values(
         )
 
 
-def _field(connection: Connection, table: Table, dataset: str, name: str) -> ColumnElement[str]:
+def field_text(connection: Connection, table: Table, dataset: str, name: str) -> ColumnElement[str]:
+    """Return a field or a kept column, named in lower case, as text."""
     own = [field for field in _FIELDS if field in table.c]
     if name in own:
         return cast(table.c[name], Text)

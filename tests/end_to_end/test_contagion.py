@@ -1,8 +1,11 @@
 import json
 
+import numpy as np
 import pytest
 
 import gvatlas
+from gvatlas.api.synthetic import load_synthetic
+from gvatlas.models import city
 
 SMALL = {"events": 1500, "days": 240, "noise": True}
 
@@ -45,12 +48,44 @@ def test_the_same_seed_and_events_give_the_same_draws_whatever_the_order_of_rows
     shots.drop(columns="geometry")[::-1].to_csv(tmp_path / "reversed.csv", index=False)
     gvatlas.load("shots", tmp_path / "reversed.csv", name="second")
     first, second, other = (
-        gvatlas.fit_hawkes(events=name, seed=seed, draws=300)
+        gvatlas.fit_hawkes(events=name, seed=seed, draws=300, placebos=0)
         for name, seed in [("first", 5), ("second", 5), ("first", 6)]
     )
     assert first.draws.equals(second.draws)
     assert not first.draws.equals(other.draws)
     assert gvatlas.sql("SELECT DISTINCT input_fingerprint FROM results.run").size == 1
+
+
+def test_checks_cascades_and_sensitivity_analyses_are_tables(database, cli):
+    tracts = city.tracts(np.random.default_rng(1), 12)
+    load_synthetic("tracts", tracts.to_file, name="areas", suffix=".gpkg")
+    gvatlas.simulate_shots(name="town", theta=0.3, **SMALL)
+    gvatlas.simulate_shots(name="calls", theta=0.1, seed=2, **SMALL)
+    analyses = ["--sensitivity", "duplicates", "--sensitivity", "priors", "--other-source", "calls"]
+    printed = cli("fit", "hawkes", "--events", "town", "--coverage", "areas", *analyses)
+    assert "more than clustering" in printed.out
+    assert "source calls" in printed.out
+
+    found = gvatlas.sql("SELECT * FROM results.hawkes_comparison").set_index("analysis")
+    assert found.theta["duplicates kept"] > found.theta["main"] > found.theta["source calls"]
+    assert found.timescale_minutes["paper priors"] > found.timescale_minutes["main"]
+    assert gvatlas.get_run("town/duplicates kept").table("run").options[0]["merge"] is False
+
+    run = gvatlas.get_run("town")
+    events, triggered = run.metrics["events"], run.metrics["triggered_share"]
+    assert len(run.table("placebo")) == 4
+    assert run.table("residual_cell").observed.sum() == events
+    assert run.table("cascade").events.sum() == events
+    assert run.table("cascade").events.max() > 3
+    for view in ("triggered_by_month", "triggered_by_tract"):
+        totals = run.table(view)[["events", "triggered"]].sum().tolist()
+        assert totals == pytest.approx([events, events * triggered])
+
+
+def test_no_contagion_is_claimed_where_there_is_none(database):
+    gvatlas.simulate_shots(name="town", events=600, days=240, theta=0)
+    run = gvatlas.fit_hawkes(events="town", method="laplace")
+    assert "shows no contagion" in run.finding
 
 
 def test_a_fit_that_cannot_be_made_is_recorded_as_failed(database, cli):

@@ -1,17 +1,29 @@
 """`gvatlas fit hawkes` and `gvatlas simulate shots`."""
 
+import sys
 from typing import Annotated
 
 from cyclopts import Parameter
 
 from gvatlas.api.hawkes import fit_hawkes, simulate_shots
 from gvatlas.cli.runs import show
+from gvatlas.database import query
 from gvatlas.models.hawkes.options import HawkesOptions, ShotsOptions
 
 
 def fit(options: Annotated[HawkesOptions, Parameter(name="*")]) -> None:
     """Fit a Hawkes process, which measures how contagious a dataset's events are."""
-    show(fit_hawkes(**vars(options)))
+    run = fit_hawkes(**vars(options))
+    show(run)
+    if options.sensitivity or options.other_source:
+        print()
+        comparison = f"""
+            SELECT analysis, events, theta::numeric(9, 3), theta_q025::numeric(9, 3),
+                   theta_q975::numeric(9, 3), round(sigma_m) AS sigma_m,
+                   timescale_minutes::numeric(9, 1)
+            FROM results.hawkes_comparison WHERE main_run_id = {run.run_id} ORDER BY run_id
+        """
+        query.write(comparison, sys.stdout, role="analyst", format="table")
 
 
 def simulate(options: Annotated[ShotsOptions, Parameter(name="*")]) -> None:

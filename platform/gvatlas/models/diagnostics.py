@@ -11,6 +11,7 @@ Draws = Mapping[str, Floats]
 """Each scalar parameter's draws, shaped (chain, draw)."""
 
 MAX_R_HAT = 1.01
+MAX_K_HAT = 0.6
 
 
 def describe(draws: Draws) -> pl.DataFrame:
@@ -51,3 +52,13 @@ def convergence_problems(summary: pl.DataFrame, *, divergences: int, min_ess: fl
         elif not ess > min_ess:
             problems.append(f"bulk ESS of {name} is {ess:.0f}, not above {min_ess:.0f}")
     return problems
+
+
+def smoothed_weights(log_ratios: Floats) -> tuple[Floats, float]:
+    """Return Pareto-smoothed importance weights that sum to one, and their tail's k-hat."""
+    from arviz_stats.base.array import array_stats
+
+    # ArviZ takes leave-one-out log-likelihoods, which are the ratios' negatives.
+    log_weights, k_hat = array_stats.psislw(-np.nan_to_num(log_ratios, nan=-1e30, neginf=-1e30))
+    weights = np.exp(log_weights - log_weights.max())
+    return weights / weights.sum(), float(k_hat)

@@ -40,6 +40,8 @@ class Outcome:
     versions: Mapping[str, str] = field(default_factory=dict)
     children: Mapping[str, "Outcome"] = field(default_factory=dict)
     """Further fits, by label. Each becomes a run named NAME/LABEL, published with this one."""
+    options: FitOptions | None = None
+    """A child's own options, where they differ from the command's."""
     synthetic: bool = False
     """Whether it read simulated values, even if none of its datasets is marked as simulated."""
 
@@ -115,7 +117,7 @@ def _register(connection: Connection, runner: Runner[Inputs]) -> int:
         name=options.name or runner.datasets[0],
         status="running",
         datasets=runner.datasets,
-        options=TypeAdapter(type(options)).dump_python(options, mode="json"),
+        options=_as_json(options),
         seed=options.seed,
         versions=versions | {library: version(library) for library in _LIBRARIES},
     )
@@ -163,10 +165,15 @@ def _publish(connection: Connection, run_id: int, outcome: Outcome, *, synthetic
         run_id,
         "succeeded",
         synthetic=synthetic,
+        options=_as_json(outcome.options) if outcome.options else results.run.c.options,
         finding=f"Synthetic data. {outcome.finding}" if synthetic else outcome.finding,
         diagnostics=dict(outcome.diagnostics),
         versions=results.run.c.versions.concat(dict(outcome.versions)),
     )
+
+
+def _as_json(options: FitOptions) -> object:
+    return TypeAdapter(type(options)).dump_python(options, mode="json")
 
 
 def _long_form(draws: Draws) -> pl.DataFrame:

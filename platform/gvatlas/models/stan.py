@@ -19,7 +19,15 @@ from filelock import FileLock
 
 from gvatlas import settings
 from gvatlas.errors import FitError, SetupError
-from gvatlas.models.diagnostics import Draws, Floats, convergence_problems, summarize
+from gvatlas.models.diagnostics import (
+    MAX_K_HAT,
+    Draws,
+    Floats,
+    convergence_problems,
+    describe,
+    smoothed_weights,
+    summarize,
+)
 from gvatlas.progress import log, waiting
 from gvatlas.tools import CMDSTAN
 
@@ -84,6 +92,7 @@ def sample(
         )
         if not problems:
             diagnostics = {
+                "method": "nuts",
                 "chains": CHAINS,
                 "warmup_per_chain": length["iter_warmup"],
                 "draws_per_chain": length["iter_sampling"],
@@ -98,21 +107,50 @@ def sample(
     raise FitError(f"The sampler did not converge: {problems}.")
 
 
-def laplace(program: Path, data: Mapping[str, Any], *, seed: int, **optimizer: Any) -> Variables:
-    """Return 400 draws, with no chain axis, from the normal approximation at the mode."""
+def importance_sample(
+    program: Path,
+    data: Mapping[str, Any],
+    *,
+    report: Callable[[Variables], Draws],
+    seed: int,
+    draws: int,
+    min_ess: float,
+) -> Posterior | None:
+    """Return Laplace draws, resampled by Pareto-smoothed weights, or None if the weights fail.
+
+    They come as one chain, with no R-hat and with the weights' effective sample size.
+    """
+    normal = laplace(program, data, seed=seed, draws=draws)
+    weights, k_hat = smoothed_weights(normal["log_p__"] - normal["log_q__"])
+    ess = float(1 / (weights @ weights))
+    if not (k_hat < MAX_K_HAT and ess > min_ess):
+        log.info("Laplace draws fail their check (k-hat %.2f, ESS %.0f); using NUTS", k_hat, ess)
+        return None
+    # Evenly spaced picks add less noise than independent ones.
+    random = np.random.default_rng(seed)
+    picks = np.searchsorted(weights.cumsum()[:-1], (np.arange(draws) + random.random()) / draws)
+    order = random.permutation(picks)
+    variables = {name: values[None, order] for name, values in normal.items()}
+    reported = report(variables)
+    summary = describe(reported).with_columns(mcse_mean=pl.col("sd") / ess**0.5, ess_bulk=ess)
+    diagnostics = {"method": "laplace", "draws": draws, "k_hat": k_hat, "min_ess_bulk": ess}
+    return Posterior(variables, reported, summary, diagnostics, _versions(load(program)))
+
+
+def laplace(program: Path, data: Mapping[str, Any], *, seed: int, draws: int) -> Variables:
+    """Return draws, with no chain axis, from the normal approximation at the mode nearest zero."""
     model = load(program)
     with _workspace(data) as (data_file, folder):
+        common: dict[str, Any] = {"jacobian": True, "seed": seed, "sig_figs": 12}
         # A line search that stalls beside the mode still leaves a good centre.
         mode = model.optimize(
-            data_file,
-            jacobian=True,
-            seed=seed,
-            require_converged=False,
-            output_dir=folder / "mode",
-            **optimizer,
+            data_file, inits=0, require_converged=False, output_dir=folder / "mode", **common
         )
-        normal = model.laplace_sample(data_file, mode, draws=400, seed=seed, output_dir=folder)
-        return normal.stan_variables()
+        normal = model.laplace_sample(data_file, mode, draws=draws, output_dir=folder, **common)
+        variables = normal.stan_variables() | normal.method_variables()
+    if np.isnan(variables["log_q__"]).any():
+        raise FitError("The posterior has no clear mode to start from.")
+    return variables
 
 
 def load(program: Path) -> "CmdStanModel":

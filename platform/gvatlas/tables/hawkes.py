@@ -1,8 +1,8 @@
 """The tables that only the Hawkes model writes."""
 
-from sqlalchemy import Double, Integer, SmallInteger, Table, Text
+from sqlalchemy import Date, DateTime, Double, Integer, SmallInteger, Table, Text
 
-from gvatlas.tables.base import metadata, optional, required
+from gvatlas.tables.base import geometry, metadata, optional, required
 from gvatlas.tables.results import run_key
 
 cleaning_step = Table(
@@ -23,10 +23,56 @@ event_trigger = Table(
     required("event_id", Integer, "The event's key in its table in core.", primary_key=True),
     required("source_key", Text, "The event's source_key."),
     required("merged_count", Integer, "The stored events that it stands for, itself included."),
+    required("local_time", DateTime, "When it happened, by the local clock."),
+    required("geom", geometry("POINT"), "Where it happened."),
     required("triggered_probability", Double, "The probability that an earlier event caused it."),
     optional("parent_event_id", Integer, "Its likeliest parent; null if no event is near enough."),
     optional("parent_source_key", Text, "That parent's source_key."),
     optional("parent_probability", Double, "The probability that this parent caused it."),
+    required("cascade_id", Integer, "The event_id that began its chain of likeliest causes."),
+    required("generation", Integer, "The steps back to that event; 0 if it is likely background."),
+    required(
+        "rescaled_gap", Double, "The events expected since the last one; exponential, mean 1."
+    ),
     schema="results",
     comment="One fitted event of a Hawkes run, with posterior mean probabilities.",
+)
+
+coverage_gap = Table(
+    "coverage_gap",
+    metadata,
+    run_key(),
+    required("area", Text, "The sensor area or city, or all.", primary_key=True),
+    required("first_date", Date, "The gap's first local date.", primary_key=True),
+    required("last_date", Date, "Its last local date, included."),
+    schema="results",
+    comment="A run of empty days, too long for chance, that counted as unobserved.",
+)
+
+placebo = Table(
+    "placebo",
+    metadata,
+    run_key(),
+    required("placebo", SmallInteger, "Its number, from 1.", primary_key=True),
+    required("theta", Double, "The contagion found where there is none."),
+    required("sigma_m", Double, "Its distance scale."),
+    required("timescale_minutes", Double, "Its time scale."),
+    schema="results",
+    comment="A maximum-likelihood fit of a run's model to its events with their days shuffled.",
+)
+
+residual_cell = Table(
+    "residual_cell",
+    metadata,
+    run_key(),
+    required("east", Integer, "The cell's column, from the events' centre.", primary_key=True),
+    required("north", Integer, "The cell's row.", primary_key=True),
+    required("observed", Integer, "The fitted events in it."),
+    required("expected", Double, "The integral of the fitted intensity over it."),
+    required(
+        "residual", Double, "Their difference on a square-root scale, in standard deviations."
+    ),
+    required("geom", geometry("POLYGON"), "The cell."),
+    schema="results",
+    comment="One 500 m square of a Hawkes run's residual map.",
 )

@@ -3,9 +3,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 import pytest
+from scipy.stats import norm
 
 import gvatlas
-from gvatlas.models.diagnostics import convergence_problems, summarize
+from gvatlas.models.diagnostics import MAX_K_HAT, convergence_problems, smoothed_weights, summarize
 from gvatlas.models.registry import Outcome, execute, fingerprint
 from gvatlas.options import FitOptions
 from gvatlas.tables import hawkes
@@ -95,3 +96,10 @@ def test_chains_that_disagree_or_stand_still_do_not_pass():
         True,
         True,
     ]
+
+
+def test_importance_weights_correct_a_near_proposal_and_flag_a_narrow_one():
+    draws = np.random.default_rng(1).normal(size=4000)
+    weights, k_hat = smoothed_weights(norm.logpdf(draws, 0.5) - norm.logpdf(draws))
+    assert (weights @ draws, k_hat < MAX_K_HAT) == (pytest.approx(0.5, abs=0.05), True)
+    assert smoothed_weights(norm.logpdf(draws, 0, 5) - norm.logpdf(draws))[1] > MAX_K_HAT

@@ -11,7 +11,7 @@ from gvatlas.models.hawkes.study import Study
 from gvatlas.models.points.catalog import Ints, totals
 from gvatlas.models.points.neighbors import Pairs
 
-_DRAWS = 200
+_DRAWS = 100
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,18 @@ class Attribution:
     triggered_probability: Floats
     parent: Ints
     parent_probability: Floats
+
+    def cascades(self) -> tuple[Ints, Ints]:
+        """Return the row that began each event's chain, and the steps back to it.
+
+        An event hangs from its likeliest parent if it is more likely triggered than not.
+        """
+        linked = self.triggered_probability > 0.5
+        root = np.where(linked, self.parent, np.arange(len(linked)))
+        generation = linked.astype(np.int64)
+        while (root != root[root]).any():
+            root, generation = root[root], generation + generation[root]
+        return root, generation
 
 
 def attribute(study: Study, background: Floats, pairs: Pairs, sample: Sample) -> Attribution:

@@ -1,17 +1,14 @@
-"""The background: where and when events would happen with no contagion.
-
-A term is a density at each event, per square metre and second, that integrates to one over the
-observed time and area.
-"""
+"""One zone's background: where and when its events would happen with no contagion."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from gvatlas.models.diagnostics import Floats
 from gvatlas.models.hawkes import smoothing
 from gvatlas.models.hawkes.mixture import fit_shares
-from gvatlas.models.hawkes.study import Study
+from gvatlas.models.hawkes.study import Zone
 from gvatlas.models.points.catalog import DAY, HOUR, Ints, totals
 from gvatlas.models.points.neighbors import near
 
@@ -23,52 +20,122 @@ _LEAVE_OUT_HOURS = 24
 
 
 @dataclass(frozen=True)
-class Terms:
-    """The background's terms by name, and the choices made in building them."""
+class Term:
+    """A density over a zone's observed time and area, which integrates to one."""
 
-    densities: dict[str, Floats]
-    choices: dict[str, float]
-
-
-def paper_terms(study: Study, radius: float, days: float) -> Terms:
-    """Return the paper's one term: a spatial smooth of all events times a temporal one."""
-    events, observed = study.events, study.period.observed.astype(float)
-    ones = np.ones(len(events))
-    places = smoothing.in_space(events, ones, radius, None) / len(events)
-    counts = totals(events.hour, ones, len(observed))
-    rate = _level(counts, observed, smoothing.window(24 * days), prior_hours=1e-6) * observed
-    choices = {"bandwidth_m": radius, "bandwidth_days": days}
-    return Terms({"stable": places * _per_second(rate, events.hour)}, choices)
+    density: Floats
+    """Its value at each event, per square metre and second."""
+    hourly: Floats
+    """Its mass in each hour."""
+    sources: Floats
+    """Its mass in the kernels around each event."""
+    radii: dict[float, float]
+    """Those kernels' shares by radius. An infinite one is uniform over the area."""
 
 
-def default_terms(study: Study, weights: Floats) -> Terms:
-    """Return the stable, citywide and drift terms.
+@dataclass(frozen=True)
+class Background:
+    """Builds a zone's terms, with no kernel as fine as the places' `step`."""
 
-    `weights` are the events' probabilities of being background, which shape the stable term.
-    """
-    hour, period = study.events.hour, study.period
-    counts = totals(hour, weights, len(period.observed))
-    exposure = period.observed.astype(float)
-    for group in (period.hour_of_day, period.weekday):
-        exposure = exposure * _factor(group, counts, exposure)[group]
-    exposure *= period.observed.sum() / exposure.sum()
+    zone: Zone
+    step: float
 
-    def held_out_rate(days: int) -> Floats:
-        kernel = smoothing.window(24 * days, leave_out=_LEAVE_OUT_HOURS)
-        return _per_second(_level(counts, exposure, kernel, prior_hours=12) * exposure, hour)
+    def paper_terms(self, radius: float, days: float) -> dict[str, Term]:
+        """Return the paper's one term: a spatial smooth of all events times a temporal one."""
+        events, observed = self.zone.events, self.zone.period.observed.astype(float)
+        equal = np.full(len(events), 1 / len(events))
+        places = smoothing.in_space(events, equal, radius, None)
+        level = _level(self._counts, observed, smoothing.window(24 * days), prior_hours=1e-6)
+        return {"stable": self._separable(places, level * observed, equal, {radius: 1})}
 
-    days = max(_STABLE_DAYS, key=lambda days: weights @ np.log(held_out_rate(days)))
-    places, choices = _stable_places(study, weights)
-    every_event = totals(hour, np.ones(len(hour)), len(exposure))
-    past_day = _level(every_event, exposure, smoothing.window(24, past=True), prior_hours=1)
-    densities = {
-        "stable": places * held_out_rate(days),
-        "citywide": places * _per_second(past_day * exposure, hour),
-    }
-    for radius in _DRIFT_RADII:
-        if radius > study.precision.step:
-            densities |= _drift(study, exposure, radius)
-    return Terms(densities, choices | {"bandwidth_days": days})
+    def default_terms(self, weights: Floats) -> dict[str, Term]:
+        """Return the stable, citywide and drift terms.
+
+        `weights` are the events' probabilities of being background, which shape the stable term.
+        """
+        hour, period = self.zone.events.hour, self.zone.period
+        counts = totals(hour, weights, len(period.observed))
+        exposure = period.observed.astype(float)
+        for group in (period.hour_of_day, period.weekday):
+            exposure = exposure * _factor(group, counts, exposure)[group]
+        exposure *= period.observed.sum() / exposure.sum()
+
+        kernels = (smoothing.window(24 * days, leave_out=_LEAVE_OUT_HOURS) for days in _STABLE_DAYS)
+        rates = (_level(counts, exposure, kernel, prior_hours=12) * exposure for kernel in kernels)
+        stable = max(rates, key=lambda rate: weights @ np.log(rate[hour] / rate.sum()))
+        past_day = _level(self._counts, exposure, smoothing.window(24, past=True), prior_hours=1)
+        (places, radii), sources = self._stable_places(weights), weights / weights.sum()
+        terms = {
+            "stable": self._separable(places, stable, sources, radii),
+            "citywide": self._separable(places, past_day * exposure, sources, radii),
+        }
+        for days in _DRIFT_DAYS:
+            kernel = smoothing.window(24 * days, past=True)
+            # Where little of the past was observed, a few events would stand for too much.
+            scale = exposure / np.maximum(smoothing.in_time(exposure, kernel), kernel.sum() / 4)
+            hourly = smoothing.in_time(self._counts, kernel) * scale
+            future, mass = smoothing.in_time(scale, kernel[::-1])[hour], hourly.sum()
+            for radius in self._wider(_DRIFT_RADII):
+                # A zone whose events all come at its very end has no past to go on.
+                terms[f"drift_{radius}m_{days}d"] = (
+                    terms["stable"]
+                    if mass < 1e-3
+                    else Term(
+                        self._past_sums[radius, days] * scale[hour] / (mass * HOUR),
+                        hourly / mass,
+                        future / mass,
+                        {radius: 1},
+                    )
+                )
+        return terms
+
+    @cached_property
+    def _counts(self) -> Floats:
+        hour = self.zone.events.hour
+        return totals(hour, np.ones(len(hour)), len(self.zone.period.observed))
+
+    @cached_property
+    def _past_sums(self) -> dict[tuple[float, int], Floats]:
+        """For each radius and memory, the kernels of earlier hours' events summed at each event."""
+        events, hour, longest = self.zone.events, self.zone.events.hour, max(_DRIFT_DAYS)
+        by_lag = {
+            days: np.pad(smoothing.window(24 * days, past=True)[24 * days :], (0, 24 * longest))
+            for days in _DRIFT_DAYS
+        }
+        sums: dict[tuple[float, int], Floats] = {}
+        for radius in self._wider(_DRIFT_RADII):
+            inside = 1 / self.zone.area.epanechnikov_mass(radius)
+            sums |= {(radius, days): np.zeros(len(events)) for days in _DRIFT_DAYS}
+            for pairs in near(events, events, radius, (0, longest * DAY)):
+                nearness = smoothing.disc(pairs, radius) * inside[pairs.source]
+                lag = hour[pairs.target] - hour[pairs.source]
+                for days, kernel in by_lag.items():
+                    smoothing.add_by_target(sums[radius, days], pairs, nearness * kernel[lag])
+        return sums
+
+    def _wider(self, radii: tuple[float, ...]) -> list[float]:
+        return [radius for radius in radii if radius > self.step]
+
+    def _separable(
+        self, places: Floats, rate: Floats, sources: Floats, radii: dict[float, float]
+    ) -> Term:
+        hourly = rate / rate.sum()
+        return Term(places * hourly[self.zone.events.hour] / HOUR, hourly, sources, radii)
+
+    def _stable_places(self, weights: Floats) -> tuple[Floats, dict[float, float]]:
+        """Return the mixture of smooths that best predicts each event's place from other days'."""
+        events, area, leave_out = self.zone.events, self.zone.area, _LEAVE_OUT_HOURS * HOUR
+        before = np.r_[0, weights.cumsum()]
+        first = np.searchsorted(events.t, events.t - leave_out)
+        last = np.searchsorted(events.t, events.t + leave_out, side="right")
+        other_days = np.maximum(before[-1] - (before[last] - before[first]), 1)
+        smooths = {np.inf: np.full(len(events), 1 / area.size)}
+        for radius in self._wider(STABLE_RADII):
+            inside = weights / area.epanechnikov_mass(radius)
+            smooths[radius] = smoothing.in_space(events, inside, radius, leave_out) / other_days
+        stacked = np.stack(list(smooths.values()))
+        shares, _ = fit_shares(stacked, weights)
+        return shares @ stacked, dict(zip(smooths, shares, strict=True))
 
 
 def _factor(group: Ints, counts: Floats, exposure: Floats) -> Floats:
@@ -86,50 +153,3 @@ def _level(counts: Floats, exposure: Floats, kernel: Floats, *, prior_hours: flo
     overall = float(counts.sum() / exposure.sum())
     smooth = smoothing.in_time(counts, kernel) + prior_hours * overall
     return smooth / (smoothing.in_time(exposure, kernel) + prior_hours)
-
-
-def _per_second(hourly_rate: Floats, hour: Ints) -> Floats:
-    return np.asarray(hourly_rate[hour] / (hourly_rate.sum() * HOUR))
-
-
-def _stable_places(study: Study, weights: Floats) -> tuple[Floats, dict[str, float]]:
-    """Return the mixture of smooths that best predicts each event's place from other days'."""
-    events, leave_out = study.events, _LEAVE_OUT_HOURS * HOUR
-    before = np.r_[0, weights.cumsum()]
-    first = np.searchsorted(events.t, events.t - leave_out)
-    last = np.searchsorted(events.t, events.t + leave_out, side="right")
-    other_days = np.maximum(before[-1] - (before[last] - before[first]), 1)
-    smooths = {"uniform": np.full(len(events), 1 / study.area.size)}
-    for radius in STABLE_RADII:
-        if radius > study.precision.step:
-            inside = weights / study.area.epanechnikov_mass(radius)
-            smooths[f"{radius:.0f}m"] = (
-                smoothing.in_space(events, inside, radius, leave_out) / other_days
-            )
-    stacked = np.stack(list(smooths.values()))
-    shares, _ = fit_shares(stacked, weights)
-    names = (f"stable_weight_{name}" for name in smooths)
-    return shares @ stacked, dict(zip(names, shares, strict=True))
-
-
-def _drift(study: Study, exposure: Floats, radius: float) -> dict[str, Floats]:
-    """Return a term for each length of memory: the local rate over the past days or weeks."""
-    events, hour = study.events, study.events.hour
-    inside = 1 / study.area.epanechnikov_mass(radius)
-    longest = 24 * max(_DRIFT_DAYS)
-    memories = {days: smoothing.window(24 * days, past=True) for days in _DRIFT_DAYS}
-    by_lag = {days: np.pad(kernel[24 * days :], (0, longest)) for days, kernel in memories.items()}
-    sums = {days: np.zeros(len(events)) for days in memories}
-    for pairs in near(events, events, radius, (0, max(_DRIFT_DAYS) * DAY)):
-        nearness = smoothing.disc(pairs, radius) * inside[pairs.source]
-        lag = hour[pairs.target] - hour[pairs.source]
-        for days, total in sums.items():
-            smoothing.add_by_target(total, pairs, nearness * by_lag[days][lag])
-    counts = totals(hour, np.ones(len(hour)), len(exposure))
-    terms = {}
-    for days, kernel in memories.items():
-        # Where little of the past was observed, a few events would stand for too much.
-        scale = exposure / np.maximum(smoothing.in_time(exposure, kernel), kernel.sum() / 4)
-        if (integral := smoothing.in_time(counts, kernel) @ scale * HOUR) > 1:
-            terms[f"drift_{radius}m_{days}d"] = sums[days] * scale[hour] / integral
-    return terms

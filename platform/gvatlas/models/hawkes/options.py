@@ -4,10 +4,12 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field, NonNegativeInt, PositiveFloat
 
 from gvatlas.models.points.options import EventOptions
 from gvatlas.options import Filters, Name, Seed, options
+
+Analysis = Literal["all", "bandwidth", "holidays", "duplicates", "merge-rule", "priors"]
 
 
 @options
@@ -16,6 +18,36 @@ class HawkesOptions(EventOptions):
 
     preset: Literal["paper"] | None = None
     """Use the background and priors of Loeffler and Flaxman, which overstate contagion."""
+
+    prior: Literal["weak", "paper"] | None = None
+    """The priors; by default weak ones, or the preset's."""
+
+    coverage: Name | None = None
+    """A tracts dataset whose polygons are the sensor areas. Events outside them are left out."""
+
+    area_field: str | None = None
+    """A column, stored with `load --keep`, that names each event's sensor area."""
+
+    area_start: tuple[str, ...] = ()
+    """AREA=DATE: the first date on which a sensor area was covered."""
+
+    outage: tuple[str, ...] = ()
+    """AREA=DATES: when a sensor area was not covered, written as for --exclude-dates."""
+
+    find_gaps: bool | None = None
+    """Treat an area's long runs of empty days as unobserved, as all but the paper preset do."""
+
+    sensitivity: tuple[Analysis, ...] = ()
+    """A sensitivity analysis to fit as child runs."""
+
+    other_source: tuple[Name, ...] = ()
+    """Another dataset, such as 911 calls, to fit in the same way as a child run."""
+
+    placebos: Annotated[NonNegativeInt, Field(le=1000)] | None = None
+    """Fits with the days shuffled; by default four, fewer on large inputs, none for the preset."""
+
+    method: Literal["auto", "nuts", "laplace"] = "auto"
+    """NUTS, or weighted Laplace draws with NUTS behind them; by default those on large inputs."""
 
     max_sigma_m: Annotated[float, Field(ge=50, le=10_000)] = 1000
     """The longest reach of contagion to consider."""
@@ -39,6 +71,24 @@ class HawkesOptions(EventOptions):
         Filters.__post_init__(self)
         if self.preset is None and (self.bandwidth_m or self.bandwidth_days):
             raise ValueError("a bandwidth needs --preset paper; the default model chooses its own")
+        if self.coverage and self.area_field:
+            raise ValueError("sensor areas come from --coverage or from --area-field, not both")
+
+    @property
+    def paper_prior(self) -> bool:
+        """Whether the priors are the paper's."""
+        return (self.prior or self.preset) == "paper"
+
+    @property
+    def finds_gaps(self) -> bool:
+        """Whether long gaps count as unobserved."""
+        return self.preset is None if self.find_gaps is None else self.find_gaps
+
+    def placebo_count(self, events: int) -> int:
+        """Return the number of placebo fits. Theta varies less among them as the events grow."""
+        if self.placebos is not None:
+            return self.placebos
+        return 0 if self.preset else min(max(50_000 // events, 1), 4)
 
 
 @options
@@ -53,6 +103,9 @@ class ShotsOptions:
 
     events: Annotated[int, Field(ge=100, le=10_000_000)] = 10_000
     """About how many shots to make, apart from celebration and repeated detections."""
+
+    cities: Annotated[int, Field(ge=1, le=144)] = 1
+    """Share them among this many cities, spread over the Great Plains."""
 
     start: date = date(2021, 1, 1)
     """The first local date."""

@@ -10,8 +10,10 @@ from scipy.special import logit, logsumexp
 from gvatlas.errors import FitError
 from gvatlas.models import stan
 from gvatlas.models.diagnostics import Draws, Floats
+from gvatlas.models.hawkes.options import HawkesOptions
 from gvatlas.models.hawkes.pilot import Pilot
 from gvatlas.models.hawkes.pruning import Cut, Sample, prune
+from gvatlas.models.hawkes.start import Start
 from gvatlas.models.hawkes.study import Study
 from gvatlas.models.points.catalog import MINUTE
 from gvatlas.progress import log, waiting
@@ -20,7 +22,8 @@ PROGRAM = Path(__file__).with_name("hawkes.stan")
 
 _THETA_KNEE = 0.003
 _ATTEMPTS = 4
-_RIVAL_DRAWS = 4
+_RIVAL_DRAWS = 2
+_MANY_PAIRS = 20_000
 _MARGIN = 4  # a cut aims this far below the tolerance
 
 
@@ -44,41 +47,33 @@ def tolerance(n_events: int) -> float:
     return min(1e-6 * n_events, 0.01)
 
 
-def sample_posterior(
-    study: Study, pilots: list[Pilot], *, paper_prior: bool, draws: int, seed: int
-) -> Fit:
-    """Find the mode near the first pilot fit, and run NUTS on a cut that also suits the others."""
-    background, allowed = pilots[0].background, tolerance(len(study.events))
+def explore(study: Study, start: Start, options: HawkesOptions) -> Fit:
+    """Find the mode near the pilot fit, and draw from the posterior on a cut that is checked."""
+    background, allowed, seed = start.background, tolerance(len(study.events)), options.seed
 
     def data(cut: Cut, center: Floats, spread: Floats) -> dict[str, Any]:
-        guess = {"center": center, "spread": spread, "paper_prior": paper_prior}
+        guess = {"center": center, "spread": spread, "paper_prior": options.paper_prior}
         return stan_data(study, background, cut) | guess
 
-    sample, center = _with_margin(pilots[:1]), _unconstrained(study, pilots[0])
+    sample, center = _with_margin([start.pilot]), _unconstrained(study, start.pilot)
     for _ in range(_ATTEMPTS):
         cut = prune(study, background, sample, allowed)
-        normal = stan.laplace(PROGRAM, data(cut, center, np.eye(4)), seed=seed, inits=0)
+        normal = stan.laplace(PROGRAM, data(cut, center, np.eye(4)), seed=seed, draws=200)
         sample, center = _flatten(normal), normal["unconstrained"].mean(axis=0)
         # The mode needs far less accuracy than the posterior.
         if np.median(cut.error_bound(study, sample)) < 1:
             break
     spread = np.linalg.cholesky(np.cov(normal["unconstrained"].T)).astype(float)
 
-    # Chains avoid the scales that a cut spoils, so the check below might never see them.
-    sample += _with_margin(pilots[1:] * _RIVAL_DRAWS)
+    # Draws avoid the scales that a cut spoils, so the check below might never see them.
+    sample += _with_margin(start.rivals * _RIVAL_DRAWS)
     for attempt in range(1, _ATTEMPTS + 1):
         cut = prune(study, background, sample, allowed / _MARGIN**attempt)
         with waiting(f"Sampling the posterior, on {len(cut.pairs.lag):,} pairs of events"):
-            posterior = stan.sample(
-                PROGRAM,
-                data(cut, center, spread),
-                report=_reported,
-                seed=seed,
-                warmup=150,
-                draws=draws,
-                min_ess=min(400, draws),
-                metric="dense_e",
-            )
+            # A posterior with rival scales is far from normal.
+            large = len(cut.pairs.lag) > _MANY_PAIRS and not start.rivals
+            approximate = options.method == "laplace" or (options.method == "auto" and large)
+            posterior = _draw(data(cut, center, spread), options, approximate=approximate)
         drawn = _flatten(posterior.variables)
         fit = Fit(posterior, drawn, cut, cut.error_bound(study, drawn))
         if fit.error <= allowed:
@@ -86,6 +81,19 @@ def sample_posterior(
         log.info("The pruning error may reach %.2g, over %.2g; widening", fit.error, allowed)
         sample += drawn
     raise FitError(f"The pruning error may reach {fit.error:.2g}, over {allowed:.2g}.")
+
+
+def _draw(data: dict[str, Any], options: HawkesOptions, *, approximate: bool) -> stan.Posterior:
+    common: dict[str, Any] = {
+        "report": _reported,
+        "seed": options.seed,
+        "min_ess": min(400, options.draws),
+    }
+    if approximate and (
+        weighted := stan.importance_sample(PROGRAM, data, draws=2 * options.draws, **common)
+    ):
+        return weighted
+    return stan.sample(PROGRAM, data, warmup=150, draws=options.draws, metric="dense_e", **common)
 
 
 def stan_data(study: Study, background: Floats, cut: Cut) -> dict[str, Any]:

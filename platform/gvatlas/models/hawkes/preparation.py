@@ -1,40 +1,79 @@
 """From a selection of events to the study that is fitted."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
+import numpy as np
+import polars as pl
 import shapely
 
 from gvatlas.errors import InputError
 from gvatlas.models.hawkes.background import STABLE_RADII
+from gvatlas.models.hawkes.coverage import cover
 from gvatlas.models.hawkes.options import HawkesOptions
-from gvatlas.models.hawkes.study import Study
+from gvatlas.models.hawkes.study import Study, Zone
 from gvatlas.models.points.area import Area, hull
-from gvatlas.models.points.catalog import DAY, HOUR, MINUTE
+from gvatlas.models.points.catalog import DAY, HOUR, MINUTE, Catalog
 from gvatlas.models.points.cleaning import Cleaned, observed_events
 from gvatlas.models.points.precision import Precision, place_steps
 from gvatlas.models.points.selection import Selection
 
 MIN_EVENTS = 100
 MIN_DAYS = 14
+_EDGE_SAMPLE = 5000
 
 
-def prepare(selection: Selection, options: HawkesOptions) -> tuple[Cleaned, Study]:
-    """Clean the events, and find their precision and their area."""
+@dataclass(frozen=True)
+class Prepared:
+    """The study, its events' rows, and the gaps that were found in them."""
+
+    study: Study
+    cleaned: Cleaned
+    gaps: pl.DataFrame
+
+
+def prepare(selection: Selection, options: HawkesOptions) -> Prepared:
+    """Clean the events, and find their precision and their zones."""
     cleaned = observed_events(selection, options, least=MIN_EVENTS)
     if (days := cleaned.period.observed.sum() * HOUR / DAY) < MIN_DAYS:
         raise InputError(f"The events span {days:.0f} observed days; a fit needs {MIN_DAYS}.")
     precision = _precision(cleaned, options)
-    rounded = replace(cleaned.events, t=cleaned.events.t // precision.tick * precision.tick)
-    cleaned = replace(cleaned, events=rounded).merged(options)
+    coverage = cover(cleaned, options)
+    events = coverage.cleaned.events
+    rounded = replace(events, t=events.t // precision.tick * precision.tick)
+    cleaned = replace(coverage.cleaned, events=rounded).merged(options)
 
-    events, area = cleaned.events, Area.unbounded(cleaned.events)
-    if options.preset != "paper":
-        covered = hull(events, precision.step / 2)
-        if selection.outline is not None:
-            covered = shapely.intersection(covered, cleaned.project(selection.outline))
-        area = Area.around(events, covered, max(*STABLE_RADII, 3 * options.max_sigma_m))
+    def area(seen_from: Catalog, outline: shapely.Geometry, reach: float) -> Area:
+        # The paper takes every kernel to lie wholly inside the area.
+        return Area.around(seen_from, outline, 0 if options.preset == "paper" else reach)
+
+    zones, labels = [], cleaned.rows["zone"].to_numpy()
+    for label in np.unique(labels):
+        rows = np.flatnonzero(labels == label)
+        outline = _outline(cleaned, selection, rows, precision)
+        own = cleaned.events[rows]
+        zones.append(
+            Zone(rows, own, coverage.periods[label], area(own, outline, max(STABLE_RADII)))
+        )
+    sample = cleaned.events[np.arange(0, len(labels), len(labels) // _EDGE_SAMPLE + 1)]
+    whole = area(
+        sample, shapely.union_all([zone.area.outline for zone in zones]), 3 * options.max_sigma_m
+    )
     caps = options.max_sigma_m, options.max_timescale_minutes * MINUTE
-    return cleaned, Study(events, cleaned.period, area, precision, *caps)
+    return Prepared(Study(cleaned.events, zones, whole, precision, *caps), cleaned, coverage.gaps)
+
+
+def _outline(
+    cleaned: Cleaned, selection: Selection, rows: np.ndarray, precision: Precision
+) -> shapely.Geometry:
+    """Return a zone's convex hull, cut to the polygons that are known to bound it."""
+    outline, bounds = hull(cleaned.events[rows], precision.step / 2), [selection.outline]
+    if selection.areas:
+        names = cleaned.rows["area"][rows].unique().sort()
+        bounds.append(shapely.union_all([selection.areas[name] for name in names]))
+    for bound in bounds:
+        if bound is not None:
+            outline = shapely.intersection(outline, cleaned.project(bound))
+    return outline
 
 
 def _precision(cleaned: Cleaned, options: HawkesOptions) -> Precision:

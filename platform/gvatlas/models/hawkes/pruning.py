@@ -17,7 +17,7 @@ from gvatlas.models.hawkes.study import Study
 from gvatlas.models.points.catalog import Flags, Ints, totals
 from gvatlas.models.points.neighbors import Pairs, earlier
 
-MAX_PAIRS = 10_000_000
+MAX_PAIRS = 5_000_000
 _CELLS = 128
 
 
@@ -29,6 +29,11 @@ class Sample:
     theta: Floats
     sigma: Floats
     timescale: Floats
+
+    @property
+    def means(self) -> list[float]:
+        """The four means."""
+        return [float(draws.mean()) for draws in vars(self).values()]
 
     def __add__(self, other: "Sample") -> "Sample":
         return Sample(*np.hstack([astuple(self), astuple(other)]))

@@ -1,23 +1,22 @@
-"""Reads a dataset's events for the Hawkes model, and turns its fit into tables."""
+"""Reads the events for the Hawkes model, and runs the main fit and its sensitivity analyses."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-import numpy as np
-import polars as pl
 from numpy.typing import ArrayLike
 from sqlalchemy import Connection
+from threadpoolctl import threadpool_limits
 
-from gvatlas.models.hawkes.finding import describe
-from gvatlas.models.hawkes.fit import Result, fit_study
+from gvatlas.errors import FitError
 from gvatlas.models.hawkes.options import HawkesOptions
-from gvatlas.models.hawkes.posterior import tolerance
-from gvatlas.models.hawkes.preparation import prepare
-from gvatlas.models.hawkes.study import Study
-from gvatlas.models.points.catalog import DAY, HOUR
-from gvatlas.models.points.selection import Selection, read_events
+from gvatlas.models.hawkes.outcome import fit_selection
+from gvatlas.models.hawkes.sensitivity import variants
+from gvatlas.models.points.selection import Selection, read_events, with_areas
 from gvatlas.models.registry import Outcome
-from gvatlas.tables import hawkes
+from gvatlas.models.threads import in_threads
+from gvatlas.progress import hushed, waiting
+
+Selections = dict[str, Selection]
 
 
 @dataclass(frozen=True)
@@ -29,72 +28,51 @@ class HawkesRunner:
 
     @property
     def datasets(self) -> list[str]:
-        """The events, and the area if one is given."""
-        return [name for name in (self.options.events, self.options.within) if name]
+        """The events, and the other datasets that are given."""
+        options = self.options
+        named = options.events, *options.other_source, options.within, options.coverage
+        return [name for name in named if name]
 
-    def read(self, connection: Connection) -> Selection:
-        """Read the filtered events."""
-        return read_events(connection, self.options.events, self.options)
+    def read(self, connection: Connection) -> Selections:
+        """Read each source's filtered events."""
+        found: Selections = {}
+        for options in (self.options, *variants(self.options).values()):
+            if options.events not in found:
+                selection = read_events(
+                    connection, options.events, options, area_field=options.area_field
+                )
+                if options.coverage:
+                    selection = with_areas(connection, selection, options.coverage)
+                found[options.events] = selection
+        return found
 
-    def identify(self, inputs: Selection) -> Iterable[ArrayLike]:
-        """Return the times, places, zone and outline."""
-        return inputs.identify()
+    def identify(self, inputs: Selections) -> Iterable[ArrayLike]:
+        """Return each source's times, places, zone and areas."""
+        return (values for selection in inputs.values() for values in selection.identify())
 
-    def fit(self, inputs: Selection) -> Outcome:
-        """Clean the events and fit them."""
-        cleaned, study = prepare(inputs, self.options)
-        result = fit_study(study, self.options)
-        posterior, bound = result.fit.posterior, result.fit.error_bound
-        pruning = {
-            "pruning_error_bound": result.fit.error,
-            "pruning_error_bound_max": bound.max(),
-            "pruning_tolerance": tolerance(len(cleaned.rows)),
-        }
-        return Outcome(
-            finding=describe(posterior.summary, study, self.options),
-            parameters=posterior.summary,
-            draws=posterior.draws,
-            diagnostics=posterior.diagnostics | pruning,
-            metrics=_metrics(study, result),
-            tables={
-                hawkes.cleaning_step: cleaned.steps(),
-                hawkes.event_trigger: _event_triggers(cleaned.rows, result),
-            },
-            versions=posterior.versions,
+    def fit(self, inputs: Selections) -> Outcome:
+        """Fit the main model and its children. A child that cannot be fitted is named."""
+        # The matrices are small, and BLAS's own threads would only compete with ours.
+        with threadpool_limits(1):
+            return self._fit(inputs)
+
+    def _fit(self, inputs: Selections) -> Outcome:
+        main, children = (
+            fit_selection(inputs[self.options.events], self.options),
+            variants(self.options),
         )
+        if not children:
+            return main
 
+        def attempt(options: HawkesOptions) -> Outcome | FitError:
+            try:
+                with hushed():
+                    return fit_selection(inputs[options.events], options, brief=True)
+            except FitError as error:
+                return error
 
-def _metrics(study: Study, result: Result) -> dict[str, float]:
-    shares = result.pilot.shares[:-1]
-    weights = dict(zip(result.terms.densities, shares / shares.sum(), strict=True))
-    return {
-        "events": len(study.events),
-        "pairs_kept": len(result.fit.cut.pairs.lag),
-        "observed_days": study.period.observed.sum() * HOUR / DAY,
-        "time_precision_seconds": study.precision.tick,
-        "precision_east_m": study.precision.step_x,
-        "precision_north_m": study.precision.step_y,
-        "log_likelihood_gain": result.fit.posterior.variables["log_likelihood"].mean(),
-        "triggered_share": result.attribution.triggered_probability.mean(),
-        **{
-            f"background_share_{kind}": sum(
-                w for name, w in weights.items() if name.startswith(kind)
-            )
-            for kind in ("stable", "citywide", "drift")
-        },
-        **result.terms.choices,
-    }
-
-
-def _event_triggers(rows: pl.DataFrame, result: Result) -> pl.DataFrame:
-    found = result.attribution
-    parent = pl.Series(found.parent).replace(-1, None)
-    return rows.select(
-        "event_id",
-        "source_key",
-        "merged_count",
-        triggered_probability=np.minimum(found.triggered_probability, 1),
-        parent_event_id=pl.col("event_id").gather(parent),
-        parent_source_key=pl.col("source_key").gather(parent),
-        parent_probability=found.parent_probability,
-    )
+        with waiting(f"Fitting {len(children)} sensitivity analyses"):
+            tried = dict(zip(children, in_threads(attempt, children.values()), strict=True))
+        fitted = {label: found for label, found in tried.items() if isinstance(found, Outcome)}
+        notes = [f"Not fitted, {label}: {tried[label]}" for label in tried if label not in fitted]
+        return replace(main, children=fitted, finding="\n".join([main.finding, *notes]))

@@ -18,6 +18,7 @@ _FLARE_DAYS = 21
 _CELEBRATION_SHARE = 0.3
 _REPEAT_SHARE = 0.05
 _NO_PARENT = -1
+_PLAINS_M = 1_000_000
 
 
 def simulate_shots(options: ShotsOptions) -> pl.DataFrame:
@@ -25,10 +26,22 @@ def simulate_shots(options: ShotsOptions) -> pl.DataFrame:
     random = np.random.default_rng(options.seed)
     last = options.start + timedelta(days=options.days - 1)
     period = Period.spanning(options.start, last, city.TIMEZONE)
+    side = np.ceil(np.sqrt(options.cities))
+    cities, rows = [], 0
+    for number in range(options.cities):
+        shots = _city(random, period, options)
+        shots[:, :2] += (np.array(divmod(number, side)) - (side - 1) / 2) * _PLAINS_M / side
+        shots[shots[:, 3] != _NO_PARENT, 3] += rows
+        cities.append(shots)
+        rows += len(shots)
+    return _as_file(np.concatenate(cities), period, rounded=options.rounded)
+
+
+def _city(random: Generator, period: Period, options: ShotsOptions) -> Floats:
     rate = _hourly_rate(period)
-    t = _times(random, rate, options.events * (1 - options.theta))
+    t = _times(random, rate, options.events / options.cities * (1 - options.theta))
     # A row is x, y, t and the row number of the parent.
-    shots = np.c_[_places(random, t, drift=options.drift), t, np.full(len(t), _NO_PARENT)]
+    shots: Floats = np.c_[_places(random, t, drift=options.drift), t, np.full(len(t), _NO_PARENT)]
     done = 0
     while done < len(shots):
         parents = np.repeat(
@@ -39,7 +52,7 @@ def simulate_shots(options: ShotsOptions) -> pl.DataFrame:
         shots = np.r_[shots, _following(random, shots, parents, options.sigma_m, delay, period)]
     if options.noise:
         shots = np.r_[shots, _noise(random, shots, rate, period)]
-    return _as_file(shots, period, rounded=options.rounded)
+    return shots
 
 
 def _hourly_rate(period: Period) -> Floats:

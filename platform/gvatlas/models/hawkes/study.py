@@ -7,37 +7,54 @@ import numpy as np
 
 from gvatlas.models.diagnostics import Floats
 from gvatlas.models.points.area import Area
-from gvatlas.models.points.catalog import Catalog
+from gvatlas.models.points.catalog import Catalog, Ints
 from gvatlas.models.points.period import Period
 from gvatlas.models.points.precision import Precision
 
-NEGLIGIBLE = 40
-"""After this many time scales, the kernel has fallen below a double's precision."""
+_NEGLIGIBLE = 40  # time scales, after which the kernel is below a double's precision
+
+
+@dataclass(frozen=True)
+class Zone:
+    """A city, or the part of one that was observed at the same times. It has its own background."""
+
+    rows: Ints
+    """Its events' rows in the study, in order."""
+    events: Catalog
+    period: Period
+    area: Area
 
 
 @dataclass(frozen=True)
 class Study:
-    """The cleaned events, their period, area and precision, and the caps on the kernel's scales."""
+    """The cleaned events in their zones, their precision, and the caps on the kernel's scales."""
 
     events: Catalog
-    period: Period
+    zones: list[Zone]
     area: Area
+    """All zones together, measured from a sample of the events."""
     precision: Precision
     max_sigma: float
     max_timescale: float
 
-    def edges(self, horizon: float) -> tuple[Floats, Floats]:
-        """Return each lag, up to a horizon, from events to a later change in observation.
+    @property
+    def hours(self) -> int:
+        """The length of the period."""
+        return len(self.zones[0].period.observed)
 
-        Its weight counts the events for which observation then stops, less those for which it
-        starts again. An event is taken to lie in the middle of its tick.
+    def edges(self, horizon: float) -> tuple[Floats, Floats]:
+        """Return each lag, up to a horizon, from events to a later change in their observation.
+
+        With it comes 1 if observation then stops, and -1 if it starts again. An event is taken to
+        lie in the middle of its tick.
         """
-        t = self.events.t
         lags, signs = [np.empty(0)], [np.empty(0)]
-        for edge, sign in zip(*self.period.edges(), strict=True):
-            before = t[np.searchsorted(t, edge - horizon) : np.searchsorted(t, edge)]
-            lags.append(edge - before - self.precision.tick / 2)
-            signs.append(np.full(len(before), float(sign)))
+        for zone in self.zones:
+            t = zone.events.t
+            for edge, sign in zip(*zone.period.edges(), strict=True):
+                before = t[np.searchsorted(t, int(edge - horizon)) : np.searchsorted(t, edge)]
+                lags.append(edge - before - self.precision.tick / 2)
+                signs.append(np.full(len(before), float(sign)))
         return np.concatenate(lags), np.concatenate(signs)
 
     @cached_property
@@ -47,8 +64,7 @@ class Study:
 
     def offspring_seen(self, sigma: float, timescale: float) -> float:
         """Return the integral of all events' kernels over the observed time and area."""
-        lag, sign = self.edges(NEGLIGIBLE * timescale)
+        lag, sign = self.edges(_NEGLIGIBLE * timescale)
         in_time = len(self.events) - sign @ np.exp(-lag / timescale)
-        return float(
-            in_time * (1 - self.ring_loss @ np.exp(-0.5 * (self.area.radius / sigma) ** 2))
-        )
+        in_area = 1 - self.ring_loss @ np.exp(-0.5 * (self.area.radius / sigma) ** 2)
+        return float(in_time * in_area)

@@ -47,6 +47,12 @@ class Period:
         return replace(self, observed=observed)
 
     @property
+    def day(self) -> Ints:
+        """Each hour's local date, counted from the first."""
+        days = self.local.dt.epoch("d").to_numpy().astype(np.int64)
+        return np.asarray(days - days[0])
+
+    @property
     def hour_of_day(self) -> Ints:
         """Each hour's place on the local clock, from 0 to 23."""
         return self.local.dt.hour().to_numpy().astype(np.int64)

@@ -4,21 +4,19 @@ A sale goes right at a node if its value is above the threshold, so a missing va
 """
 
 import io
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from joblib import cpu_count
 from numpy.typing import NDArray
 
 from gvatlas.errors import InputError
 from gvatlas.models.diagnostics import Floats
+from gvatlas.models.threads import in_threads
 
-Item = TypeVar("Item")
 Result = TypeVar("Result")
 Values = NDArray[np.float32]
 """A row for each sale and a column for each predictor, in C order."""
@@ -41,12 +39,6 @@ MISSING = np.float32(-1e9)
 
 _BLOCK_ROWS = 1024  # the sales that use a tree while it is in the processor's cache
 _LANES = 16
-
-
-def in_threads(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """Map a function that releases the interpreter's lock over some items, on every core."""
-    with ThreadPoolExecutor(cpu_count()) as pool:
-        return list(pool.map(function, items))
 
 
 def in_blocks(

@@ -52,8 +52,10 @@ class RiskRunner:
         """Build the features."""
         sales = find_dataset(connection, self.options.sales, "sales")
         with waiting("Building the predictors"):
-            period = {"start": self.options.start, "end": self.options.end}
-            return Inputs(build_features(connection, self.sources, **period), sales.synthetic)
+            features = build_features(
+                connection, self.sources, start=self.options.start, end=self.options.end
+            )
+        return Inputs(features, sales.synthetic)
 
     def identify(self, inputs: Inputs) -> Iterable[ArrayLike]:
         """Return the predictors' values and the dates."""

@@ -20,6 +20,6 @@ def simulated():
             time_precision_seconds=1,
         )
         options = HawkesOptions(events="synthetic", merge=False, preset=preset, draws=300)
-        return *prepare(Selection(rows, city.TIMEZONE), options), options
+        return prepare(Selection(rows, city.TIMEZONE), options), options
 
     return make

@@ -33,7 +33,7 @@ def prepared(rows, **options):
 
 
 def study(rows):
-    return prepared(rows)[1]
+    return prepared(rows).study
 
 
 def test_holidays_go_by_local_date():
@@ -73,7 +73,7 @@ def test_each_step_counts_the_events_that_it_leaves():
     day = pl.from_epoch("epoch").dt.convert_time_zone(ZONE).dt.strftime("%m-%d")
     holiday = day.is_between(pl.lit("07-01"), pl.lit("07-06")) | (day >= "12-29") | (day <= "01-02")
     holidays, october = rows.select(a=holiday.sum(), b=day.str.starts_with("10").sum()).row(0)
-    left = prepared(rows.sort("epoch"), exclude_dates=["10-01..10-31"])[0].events_left
+    left = prepared(rows.sort("epoch"), exclude_dates=["10-01..10-31"]).cleaned.events_left
     assert (-np.diff(list(left.values()))).tolist() == [0, 3, holidays, october, 10]
 
 

@@ -1,11 +1,17 @@
+from dataclasses import replace
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.stats import norm
+from scipy.stats import kstest, norm
 
-from gvatlas.models.hawkes.fit import fit_study
+from gvatlas.models.hawkes import checks, residuals
+from gvatlas.models.hawkes.attribution import Attribution, attribute
+from gvatlas.models.hawkes.posterior import explore
 from gvatlas.models.hawkes.pruning import Sample, prune
+from gvatlas.models.hawkes.start import fit_background
 from gvatlas.models.points.catalog import HOUR
 
 
@@ -28,7 +34,7 @@ def all_pairs(study, sigma, timescale):
 
 def log_likelihood(study, background, m0, theta, sigma, timescale):
     events, tick = study.events, study.precision.tick
-    starts = np.flatnonzero(study.period.observed) * HOUR
+    starts = np.flatnonzero(study.zones[0].period.observed) * HOUR
     since = starts - (events.t[:, None] + tick / 2)
     in_time = np.exp(-since.clip(0) / timescale) - np.exp(-(since + HOUR).clip(0) / timescale)
     in_area = 1 - study.area.loss @ np.exp(-(study.area.radius**2) / (2 * sigma**2))
@@ -38,7 +44,7 @@ def log_likelihood(study, background, m0, theta, sigma, timescale):
 
 @pytest.fixture(scope="module", params=["rounded", "exact", "paper"])
 def fitted(request, simulated):
-    cleaned, study, options = simulated(
+    prepared, options = simulated(
         events=3000,
         days=240,
         theta=0.3,
@@ -47,12 +53,16 @@ def fitted(request, simulated):
         rounded=request.param != "exact",
         preset="paper" if request.param == "paper" else None,
     )
-    return cleaned, study, fit_study(study, options), request.param
+    study = prepared.study
+    start = fit_background(study, options)
+    fit = explore(study, start, options)
+    return SimpleNamespace(
+        rows=prepared.cleaned.rows, study=study, options=options, start=start, fit=fit
+    )
 
 
 def test_stans_pruned_log_likelihood_matches_all_pairs(fitted):
-    _, study, result, _ = fitted
-    fit, background = result.fit, result.pilot.background
+    study, fit, background = fitted.study, fitted.fit, fitted.start.background
     alone = np.log(background).sum() - len(background)
     gains = fit.posterior.variables["log_likelihood"].ravel()
     assert len(fit.cut.pairs.lag) < 0.01 * len(background) ** 2
@@ -66,36 +76,90 @@ def test_stans_pruned_log_likelihood_matches_all_pairs(fitted):
 
 
 def test_the_simulated_truth_is_recovered(fitted):
-    _, _, result, kind = fitted
-    means = dict(result.fit.posterior.summary.select("name", "mean").iter_rows())
+    means = dict(fitted.fit.posterior.summary.select("name", "mean").iter_rows())
     # The paper's background leaves some hot spots to contagion.
-    slack = 2 if kind == "paper" else 1
+    slack = 2 if fitted.options.preset else 1
     assert means["theta"] == pytest.approx(0.3, abs=0.025 * slack)
     assert means["sigma_m"] == pytest.approx(150, rel=0.1)
     assert means["timescale_minutes"] == pytest.approx(30, rel=0.15 * slack)
 
 
 def test_event_probabilities_match_all_pairs_and_point_to_true_parents(fitted):
-    cleaned, study, result, _ = fitted
-    m0, theta, sigma, timescale = (values.mean() for values in vars(result.fit.sample).values())
+    study, fit, background = fitted.study, fitted.fit, fitted.start.background
+    m0, theta, sigma, timescale = fit.sample.means
     terms = theta * all_pairs(study, sigma, timescale)
-    shares = terms / (m0 * result.pilot.background + terms.sum(axis=1))[:, None]
-    found = result.attribution
+    shares = terms / (m0 * background + terms.sum(axis=1))[:, None]
+    found = attribute(study, background, fit.cut.pairs, fit.sample)
     assert found.triggered_probability == pytest.approx(shares.sum(axis=1), abs=0.02)
     assert np.nan_to_num(found.parent_probability) == pytest.approx(shares.max(axis=1), abs=0.02)
     sure = found.parent_probability > 0.9
-    named = cleaned.rows["id"].to_numpy()[found.parent[sure]]
-    assert np.mean(named == cleaned.rows["true_parent"].to_numpy()[sure]) > 0.9
+    named = fitted.rows["id"].to_numpy()[found.parent[sure]]
+    assert np.mean(named == fitted.rows["true_parent"].to_numpy()[sure]) > 0.9
+
+
+def test_weighted_laplace_draws_agree_with_nuts(fitted):
+    quick = explore(
+        fitted.study, fitted.start, replace(fitted.options, method="laplace", draws=750)
+    )
+    assert quick.posterior.diagnostics["k_hat"] < 0.6
+    found, nuts = quick.posterior.summary, fitted.fit.posterior.summary
+    assert ((found["mean"] - nuts["mean"]).abs() / nuts["sd"]).max() < 0.2
+    assert (found["sd"] / nuts["sd"]).to_list() == pytest.approx([1] * 4, abs=0.12)
+
+
+def test_residuals_pass_under_the_true_model_and_fail_without_its_contagion(fitted):
+    if fitted.options.preset:
+        pytest.skip("the paper's background is not the true model")
+    study, start, sample = fitted.study, fitted.start, fitted.fit.sample
+    without = replace(sample, m0=np.ones(1), theta=np.zeros(1))
+    random = np.random.default_rng(1)
+    assert kstest(residuals.rescaled_gaps(study, start, sample, random), "expon").pvalue > 0.01
+    assert kstest(residuals.rescaled_gaps(study, start, without, random), "expon").pvalue < 1e-6
+    cells = residuals.by_cell(study, start, sample, random)
+    assert cells["observed"].sum() == len(study.events)
+    assert cells["expected"].sum() == pytest.approx(len(study.events), rel=0.01)
+    assert cells["residual"].abs().max() < 4
+    assert checks.held_out_gain(study, start)["held_out_gain"] > 300
+
+
+def test_shuffling_keeps_places_clock_times_and_daily_counts_but_no_contagion(fitted):
+    study = fitted.study
+    shuffled = checks.shuffle_days(study, np.random.default_rng(1)).events
+    period = study.zones[0].period
+
+    def clock(events):
+        return set(zip(events.x, period.hour_of_day[events.hour], events.t % HOUR, strict=True))
+
+    # The night on which the clocks go forward moves a few events by an hour.
+    assert len(clock(study.events) - clock(shuffled)) < 5
+    assert (period.day[shuffled.hour] == period.day[study.events.hour]).all()
+    if not fitted.options.preset:
+        assert checks.placebos(study, replace(fitted.options, placebos=2))["theta"].max() < 0.02
 
 
 def test_drifting_hot_spots_with_a_night_peak_are_not_read_as_contagion(simulated):
-    _, study, options = simulated(events=2000, days=365, theta=0, drift=True)
-    assert fit_study(study, options).fit.sample.theta.mean() < 0.03
+    prepared, options = simulated(events=2000, days=365, theta=0, drift=True)
+    start = fit_background(prepared.study, options)
+    assert explore(prepared.study, start, options).sample.theta.mean() < 0.03
+    held_out = checks.held_out_gain(prepared.study, start)
+    assert held_out["held_out_gain"] < 5
+
+
+def test_cities_far_apart_share_one_kernel_and_have_a_background_each(simulated):
+    prepared, options = simulated(events=4000, days=240, cities=4, theta=0.3)
+    assert len(prepared.study.zones) == 4
+    assert fit_background(prepared.study, options).pilot.theta == pytest.approx(0.3, abs=0.025)
+
+
+def test_a_chain_follows_the_likeliest_parents_of_events_that_are_likely_triggered():
+    triggered, parents = np.array([0, 0.9, 0.8, 0.4, 0.9, 0.6]), np.array([-1, 0, 1, 2, 3, 2])
+    roots, generations = Attribution(triggered, parents, triggered).cascades()
+    assert (roots.tolist(), generations.tolist()) == ([0, 0, 0, 3, 3, 0], [0, 1, 2, 0, 1, 3])
 
 
 @pytest.fixture(scope="module")
 def small(simulated):
-    return simulated(events=400, days=60, theta=0.4)[1]
+    return simulated(events=400, days=60, theta=0.4)[0].study
 
 
 @settings(max_examples=25)

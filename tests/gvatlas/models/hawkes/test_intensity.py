@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import shapely
 
-from gvatlas.models.hawkes.background import default_terms
+from gvatlas.models.hawkes.background import Background
 from gvatlas.models.hawkes.kernel import Kernel
 from gvatlas.models.hawkes.mixture import fit_shares
-from gvatlas.models.hawkes.study import Study
+from gvatlas.models.hawkes.study import Study, Zone
 from gvatlas.models.points.area import Area
 from gvatlas.models.points.catalog import DAY, HOUR, Catalog
 from gvatlas.models.points.period import Period
@@ -26,7 +26,9 @@ def uniform():
     )
     events = Catalog(*random.uniform(0, SIDE, (2, 6000)), t)
     area = Area.around(events, shapely.box(0, 0, SIDE, SIDE), 3000)
-    return Study(events, period, area, Precision(1, 5, 5), 1000, DAY)
+    return Study(
+        events, [Zone(np.arange(6000), events, period, area)], area, Precision(1, 5, 5), 1000, DAY
+    )
 
 
 @pytest.mark.parametrize("timescale", [20, 180, 3600])
@@ -40,10 +42,14 @@ def test_the_kernels_mass_by_lag_is_that_of_simulated_rounded_delays(timescale):
 
 def test_every_background_term_integrates_to_one_over_what_was_observed(uniform):
     # Uniform events are Monte Carlo points for a term that does not use them.
-    volume = SIDE**2 * uniform.period.observed.sum() * HOUR
-    terms = default_terms(uniform, np.ones(6000)).densities
+    volume = SIDE**2 * uniform.zones[0].period.observed.sum() * HOUR
+    terms = Background(uniform.zones[0], 5).default_terms(np.ones(6000))
     assert len(terms) == 11
-    assert [term.mean() * volume for term in terms.values()] == pytest.approx([1] * 11, abs=0.03)
+    for term in terms.values():
+        assert (term.hourly.sum(), term.sources.sum()) == pytest.approx((1, 1))
+    assert [term.density.mean() * volume for term in terms.values()] == pytest.approx(
+        [1] * 11, abs=0.03
+    )
 
 
 def test_offspring_lost_over_the_edges_match_a_simulation(uniform):
@@ -51,7 +57,7 @@ def test_offspring_lost_over_the_edges_match_a_simulation(uniform):
     x, y = random.normal([events.x, events.y], 400, (50, 2, 6000)).swapaxes(0, 1)
     hour = ((events.t + random.exponential(5 * DAY, (50, 6000))) // HOUR).astype(int)
     seen = (np.minimum(x, y) > 0) & (np.maximum(x, y) < SIDE)
-    seen &= np.pad(uniform.period.observed, (0, 10_000))[hour]
+    seen &= np.pad(uniform.zones[0].period.observed, (0, 10_000))[hour]
     assert seen.mean() < 0.75
     assert uniform.offspring_seen(400, 5 * DAY) / 6000 == pytest.approx(seen.mean(), abs=0.005)
 

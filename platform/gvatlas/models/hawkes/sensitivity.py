@@ -1,0 +1,45 @@
+"""The sensitivity analyses: the same fit with one choice changed."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from gvatlas.models.hawkes.options import HawkesOptions
+
+_BANDWIDTHS_M = (500, 1000, 1609)
+_BANDWIDTHS_DAYS = (0.5, 1, 7, 14)
+
+
+def variants(options: HawkesOptions) -> dict[str, HawkesOptions]:
+    """Return the options of each child run, by its label. Children skip the placebos."""
+    plain = replace(options, sensitivity=(), other_source=(), placebos=0)
+    if options.method == "auto":
+        plain = replace(plain, method="laplace")
+    return {label: replace(plain, **change) for label, change in _changes(options)}
+
+
+def _changes(options: HawkesOptions) -> Iterator[tuple[str, dict[str, Any]]]:
+    def asked(analysis: str) -> bool:
+        return bool({analysis, "all"} & set(options.sensitivity))
+
+    if asked("bandwidth"):
+        for metres, days in itertools.product(_BANDWIDTHS_M, _BANDWIDTHS_DAYS):
+            grid = {"preset": "paper", "bandwidth_m": metres, "bandwidth_days": days}
+            yield f"paper's model at {metres} m and {days} days", grid
+    if asked("holidays"):
+        kept = not options.keep_holidays
+        yield f"holidays {'kept' if kept else 'removed'}", {"keep_holidays": kept}
+    if asked("duplicates"):
+        yield f"duplicates {'kept' if options.merge else 'merged'}", {"merge": not options.merge}
+    if asked("merge-rule"):
+        # The paper's text says a minute, and its released code half an hour.
+        for seconds in sorted({0, 60, 1800} - {options.merge_seconds}):
+            yield f"merged within {seconds} s", {"merge": True, "merge_seconds": seconds}
+    if asked("priors"):
+        other = "weak" if options.paper_prior else "paper"
+        yield f"{other} priors", {"prior": other}
+    for source in options.other_source:
+        # Fields and sensor areas belong to the first source.
+        own = {"where": (), "area_field": None, "area_start": (), "outage": ()}
+        yield f"source {source}", {"events": source, **own}
