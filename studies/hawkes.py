@@ -1,7 +1,9 @@
-"""Check the default Hawkes fit against known truths: `shuffled`, `recovery`, `coverage` or all."""
+"""Check the default Hawkes fit against known truths: all the studies below, or those named."""
 
 import sys
+from datetime import date
 from pathlib import Path
+from typing import Any
 
 from benchmarks.harness import real_file, scratch_home
 
@@ -18,13 +20,14 @@ SETTINGS = (
     (0.6, 50, 3),
     (0.6, 500, 360),
 )
-REPLICATES = 40
+REPLICATES = 100
+YEAR: dict[str, Any] = {"events": 3500, "days": 365}
 
 
 def shuffled(folder: Path) -> None:
     """Fit the cleaned DC events with their days shuffled, which leaves no contagion."""
     gvatlas.load("shots", [real_file("dc/shots_2006_2013.csv")], name="dc")
-    real = gvatlas.fit_hawkes(events="dc", start="2010-01-01", end="2012-12-31")  # type: ignore[arg-type]
+    real = gvatlas.fit_hawkes(events="dc", start=date(2010, 1, 1), end=date(2012, 12, 31))
     query = """
         SELECT local_time::date AS date, local_time::time AS time,
                ST_X(geom) AS longitude, ST_Y(geom) AS latitude, true AS synthetic
@@ -59,18 +62,29 @@ def recovery(folder: Path) -> None:
 
 def coverage(folder: Path) -> None:
     """Count how often the 95% intervals hold the truth, with the background's shape fixed."""
-    truth = {"theta": 0.13, "sigma_m": 126, "timescale_minutes": 10}
+    truth: dict[str, Any] = {"theta": 0.13, "sigma_m": 125, "timescale_minutes": 10}
     covered = dict.fromkeys(truth, 0)
     for seed in range(REPLICATES):
-        gvatlas.simulate_shots(name=f"replicate_{seed}", seed=seed, **truth)  # type: ignore[arg-type]
-        found = gvatlas.fit_hawkes(events=f"replicate_{seed}", merge=False).parameters
+        gvatlas.simulate_shots(name="replicate", seed=seed, drift=True, **YEAR, **truth)
+        found = gvatlas.fit_hawkes(events="replicate", merge=False, placebos=0).parameters
         for name, value in truth.items():
             covered[name] += bool(found["q025"][name] <= value <= found["q975"][name])
     print(f"Synthetic, intervals that hold the truth, of {REPLICATES}: {covered}")
 
 
+def clustering(folder: Path) -> None:
+    """Set Knox's test beside the default fit, on hot spots that drift with no contagion."""
+    for seed in range(10):
+        gvatlas.simulate_shots(name="drift", seed=seed, theta=0, drift=True, **YEAR)
+        knox = gvatlas.fit_interaction(events="drift", distance_m=(250,), days=(14,))
+        p_value = knox.table("knox_cell").sort_values(["distance_min_m", "days_min"])["p_value"]
+        print(
+            f"Synthetic, no contagion: Knox p {p_value.iloc[0]:.3f}; {_fitted('drift')}", flush=True
+        )
+
+
 def _fitted(dataset: str) -> str:
-    found = gvatlas.fit_hawkes(events=dataset, merge=False).parameters
+    found = gvatlas.fit_hawkes(events=dataset, merge=False, placebos=0).parameters
     mean, low, high = found["mean"], found["q025"]["theta"], found["q975"]["theta"]
     return (
         f"theta {mean['theta']:.3f} ({low:.3f} to {high:.3f}), {mean['sigma_m']:.0f} m, "
@@ -80,6 +94,6 @@ def _fitted(dataset: str) -> str:
 
 if __name__ == "__main__":
     with scratch_home() as scratch:
-        for study in (shuffled, recovery, coverage):
+        for study in (shuffled, recovery, coverage, clustering):
             if study.__name__ in sys.argv or len(sys.argv) == 1:
                 study(scratch)

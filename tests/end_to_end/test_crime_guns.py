@@ -1,0 +1,77 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import gvatlas
+
+INPUTS = {"recoveries": "s_recoveries", "arrests": "s_arrests", "place_crime": "s_place_crime"}
+QUICK = {"sales": "s", "trees": [60], "split_predictors": [6], "explain": 40, **INPUTS}
+
+
+def steward(query):
+    return gvatlas.sql(query, role="steward")
+
+
+def test_sales_become_tested_explained_and_stored_scores(database, cli, tmp_path):
+    gvatlas.simulate_sales(name="s", sales=100_000, out=tmp_path)
+    run = gvatlas.fit_risk(end="2020-11-30", **QUICK | {"split_predictors": [3, 8]})
+    assert run.finding.startswith("Synthetic data.")
+    assert "**Synthetic data.**" in run.table("model_card").markdown[0]
+    assert not run.table("risk_predictor").predictor.str.contains("race").any()
+    assert run.table("risk_tuning").query("outcome == 'any'").chosen.sum() == 1
+
+    tested = steward("""
+        SELECT sale_id, score, sale_id IN (
+            SELECT sale_id FROM restricted.linked_recovery WHERE recovery_date <= sale_date + 365
+        ) AS recovered FROM restricted.sale_score WHERE tested
+    """).merge(pd.read_csv(tmp_path / "true_risk.csv", dtype={"sale_id": str}))
+    assert run.metrics["auc"] == pytest.approx(roc_auc_score(tested.recovered, tested.score))
+    assert run.metrics["auc"] > roc_auc_score(tested.recovered, tested.risk) - 0.12
+    assert run.metrics["test_expected"] == pytest.approx(tested.recovered.sum(), rel=0.4)
+    counts = pd.concat([run.table(f"risk_{name}") for name in ("ventile", "extreme", "group")])
+    assert not counts.recovered.between(1, 10).any()
+    assert steward("SELECT * FROM restricted.risk_ventile").recovered.between(1, 10).any()
+
+    assert "scored 0 new" not in cli("score", "s", "--sales", "s").out
+    assert "scored 0 new" in cli("score", run.run_id, "--sales", "s").out
+    unscored = """
+        SELECT sale_id FROM restricted.sale WHERE transaction_type <> 'denial'
+        EXCEPT SELECT sale_id FROM restricted.sale_score
+    """
+    assert steward(unscored).empty
+    explained = steward("""
+        SELECT score, base_value + sum(contribution) AS total
+        FROM restricted.sale_reason JOIN restricted.forest USING (run_id, outcome)
+        JOIN restricted.sale_score USING (run_id, sale_id, dataset)
+        WHERE outcome = 'any' GROUP BY sale_id, score, base_value
+    """)
+    assert len(explained) > 500
+    assert np.abs(explained.score - explained.total).max() < 1e-9
+
+    # The stored forest gives the scores that the fitted one gave.
+    before = steward("SELECT * FROM restricted.sale_score WHERE tested ORDER BY sale_id")
+    forget = "DELETE FROM restricted.sale_score WHERE tested"
+    gvatlas.sql(forget, role="etl")
+    assert gvatlas.score(run.run_id, sales="s", explain=50).sales == len(before)
+    after = before[["sale_id"]].merge(steward("SELECT * FROM restricted.sale_score"))
+    assert after.probability.tolist() == pytest.approx(before.probability.tolist())
+
+
+def test_coin_flips_cannot_be_predicted_under_the_paper_preset(database):
+    gvatlas.simulate_sales(name="s", sales=100_000, coin_flips=True)
+    run = gvatlas.fit_risk(preset="paper", **QUICK)
+    compared = run.table("risk_comparison").query("outcome == 'any'").set_index("model")
+    assert {"forest, without race", "forest, handguns only", "gradient boosting"} < set(
+        compared.index
+    )
+    assert compared.auc["forest"] == pytest.approx(0.5, abs=0.1)
+    assert run.table("risk_predictor").predictor.str.contains("race").any()
+
+
+def test_too_few_recoveries_are_refused_without_their_number(database):
+    gvatlas.simulate_sales(name="s", sales=3000)
+    with pytest.raises(gvatlas.InputError, match="Too few sales were recovered"):
+        gvatlas.fit_risk(**QUICK)
+    with pytest.raises(gvatlas.InputError, match="not a risk model that succeeded"):
+        gvatlas.score(1, sales="s")
