@@ -1,7 +1,7 @@
 """Code tables, which sort publishers' words and codes into classes. They are in `codes/*.csv`.
 
-A table's first column holds a value, and names the table: `offense`, `weapon`, `license` or
-`status`. Its second holds the class. Letter case and punctuation do not count, `*` stands for any
+A table's first column holds a value, and names the table, such as `offense`, `license` or
+`caliber`. Its second holds the class. Letter case and punctuation do not count, `*` stands for any
 words, and the first entry that matches wins. The files given with --codes come first, then those in
 the folder `codes` of GVATLAS_HOME, and then the built-in table.
 """
@@ -15,6 +15,7 @@ import polars as pl
 
 from gvatlas import settings
 from gvatlas.errors import InputError
+from gvatlas.tables.sales import HANDGUNS
 from gvatlas_etl.columns import squeeze
 from gvatlas_etl.job import Job
 from gvatlas_etl.reading import ROW, open_sources
@@ -26,6 +27,24 @@ _CLASSES = {
     "weapon": ("firearm", "other"),
     "license": ("on-premise", "off-premise", "both", "not retail"),
     "status": ("active", "ended", "inactive"),
+    "transaction": (
+        *("sale", "private transfer", "pawn redemption", "registration", "law enforcement"),
+        *("other", "denial", "cancelled"),
+    ),
+    "decision": ("approved", "pending", "denied", "cancelled"),
+    "sex": ("female", "male", "other", "unknown"),
+    "race": (
+        *("white", "black", "hispanic", "asian", "native american", "pacific islander"),
+        *("other", "unknown"),
+    ),
+    "firearm": (*HANDGUNS, "rifle", "shotgun", "other long gun"),
+    "caliber": (
+        *("small", "medium", "large", "rimfire", "centerfire", "410", "gauge"),
+        *("frame", "unknown"),
+    ),
+    "make": (),  # any name
+    "maker": ("inexpensive", "other"),
+    "charge": ("violent", "property", "firearm", "alcohol", "drug", "other"),
 }
 
 
@@ -87,6 +106,7 @@ def _read(paths: Sequence[Path], table: str, *, own: bool) -> list[Entry]:
             rows = source.read().select(
                 ROW, value=words(starred), kind=cell(headers["class"]), state=state
             )
+            classes = classes or {squeeze(name): name for name in rows["kind"].drop_nulls()}
             for number, value, class_, place in rows.drop_nulls("value").rows():
                 if squeeze(class_ or "") not in classes:
                     raise InputError(

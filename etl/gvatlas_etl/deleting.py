@@ -20,6 +20,7 @@ from gvatlas_etl.kinds import KINDS, find_kind
 from gvatlas_etl.kinds.tracts import remove_orphans
 from gvatlas_etl.measures import dependent_measures, lock_dataset, remove_measures
 from gvatlas_etl.reading import open_sources
+from gvatlas_etl.restricted.links import forget
 from gvatlas_etl.storing import drop_partition
 from gvatlas_etl.values import cell
 
@@ -44,6 +45,7 @@ def run(options: DeleteOptions) -> Deletion:
         if rows or not options.keys:
             measures = dependent_measures(connection, name)
             runs = _delete_runs(connection, name, measures)
+            forget(connection, name)
         for tracts, measure in measures:
             remove_measures(connection, tracts, [measure])
         if not options.dry_run:
@@ -56,7 +58,7 @@ def run(options: DeleteOptions) -> Deletion:
 def _read_keys(path: Path, kind: Kind) -> pl.Series:
     """Read a list of keys, which can have a header, or the key column of a table."""
     spellings = Spellings.read(kind.spellings)
-    field = "geoid" if kind.key == "geoid" else "key"
+    field = kind.key if kind.key in spellings.fields else "key"
     keys = []
     with open_sources([path], spellings.recognize) as sources:
         for source in sources:

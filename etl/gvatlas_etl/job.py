@@ -48,6 +48,11 @@ class Kind:
     rejections: Table = core.rejected_row
     """Where rejected rows go. Their cells are stored only if it has a column `content`."""
 
+    @property
+    def restricted(self) -> bool:
+        """Whether its rows are about single sales, purchasers or dealers."""
+        return self.tables[0].schema == "restricted"
+
 
 @dataclass
 class Job:

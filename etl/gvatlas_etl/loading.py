@@ -27,6 +27,7 @@ from gvatlas_etl.job import REASON, Job, Kind, as_json
 from gvatlas_etl.kinds import find_kind
 from gvatlas_etl.measures import dependent_measures, lock_dataset
 from gvatlas_etl.reading import ROW, Source, open_sources
+from gvatlas_etl.restricted.discretion import refuse_records_as_headers
 from gvatlas_etl.spool import Spool
 from gvatlas_etl.storing import attach_partition, create_partition
 from gvatlas_etl.values import column
@@ -47,8 +48,11 @@ def run(options: LoadOptions) -> Load:
         open_sources(options.files, spellings.recognize, options.encoding) as sources,
         tempfile.TemporaryDirectory(prefix="gvatlas-") as scratch,
     ):
-        mapped, notes = _map(_pick_layers(sources, options.layer), spellings, kind)
-        if kind.tables[0].schema != "restricted":
+        picked = _pick_layers(sources, options.layer)
+        if kind.restricted:
+            refuse_records_as_headers(picked)
+        mapped, notes = _map(picked, spellings, kind)
+        if not kind.restricted:
             _refuse_personal_columns(mapped, options.kind)
         with session() as connection, _progress() as advance:
             partition = _open_dataset(connection, options, kind)
@@ -61,7 +65,7 @@ def run(options: LoadOptions) -> Load:
                 rejected = reader.submit(Spool, _rejected_rows(job, kind.rejections), job.scratch)
                 if partition:
                     attach_partition(connection, kind.tables[0], options.name)
-            result = _record(job, kind.rejections, rejected.result())
+            result = _record(job, kind, rejected.result())
             if not options.dry_run:
                 connection.commit()
     return result
@@ -168,7 +172,7 @@ def _note_stale_measures(job: Job) -> None:
             )
 
 
-def _record(job: Job, rejections: Table, rejected: Spool) -> Load:
+def _record(job: Job, kind: Kind, rejected: Spool) -> Load:
     options, reasons, notes = job.options, job.reasons(), job.all_notes()
     counts = {
         "rows_read": job.read,
@@ -184,13 +188,13 @@ def _record(job: Job, rejections: Table, rejected: Spool) -> Load:
         kind=options.kind,
         files=[columns.source.name for columns in job.sources],
         options=TypeAdapter(LoadOptions).dump_python(options, mode="json"),
-        notes=notes,
+        notes=[] if kind.restricted else notes,  # analysts can read this table
         **counts,
     )
     load_id = job.connection.execute(row.returning(core.load.c.load_id)).scalar_one()
     examples: dict[str, str] = {}
     for rows in rejected:
-        copy(job.connection, rejections, rows.with_columns(load_id=load_id))
+        copy(job.connection, kind.rejections, rows.with_columns(load_id=load_id))
         for why, name, number in rows.group_by("reason", "file").agg(pl.min("row_number")).rows():
             examples.setdefault(why, f"row {number} of {name}")
     return Load(
@@ -200,6 +204,7 @@ def _record(job: Job, rejections: Table, rejected: Spool) -> Load:
         columns={columns.source.name: dict(columns.headers) for columns in job.sources},
         rejections=reasons,
         first_rejected=examples,
+        rejected_in=kind.rejections.fullname,
         notes=notes,
         **counts,
     )

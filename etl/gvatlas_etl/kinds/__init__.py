@@ -8,7 +8,10 @@ from gvatlas.errors import InputError
 if TYPE_CHECKING:
     from gvatlas_etl.job import Kind
 
-KINDS = ("shots", "crimes", "outlets", "tracts", "measures", "neighbors", "streets")
+KINDS = (
+    *("shots", "crimes", "outlets", "tracts", "measures", "neighbors", "streets"),
+    *("sales", "recoveries", "purchaser-arrests", "dealers", "places", "place-crime"),
+)
 
 
 def find_kind(name: str) -> "Kind":

@@ -80,7 +80,7 @@ def _read(job: Job, columns: Columns) -> tuple[TractTable, pl.DataFrame]:
         reason(geoids.str.len_bytes() > 500, "the geoid is too long"),
     ]
     if source.spatial or "geometry" in columns:
-        shapes = _polygons(job, columns, shapes_in_degrees(job, columns, rows), geoids)
+        shapes = valid_polygons(job, columns, shapes_in_degrees(job, columns, rows), geoids)
         if not shapely.is_missing(shapes).all():
             reasons.append(reason(pl.Series(shapely.is_missing(shapes)), "no polygon"))
     if (area := boundary(job)) is not None:
@@ -94,11 +94,11 @@ def _read(job: Job, columns: Columns) -> tuple[TractTable, pl.DataFrame]:
     parts: dict[str, list[shapely.Geometry]] = {}
     for geoid, shape in zip(geoids, shapes, strict=True):
         parts.setdefault(geoid, []).append(shape)
-    whole = np.array([_multipolygon(parts[geoid]) for geoid in table.rows["geoid"]], object)
+    whole = np.array([multipolygon(parts[geoid]) for geoid in table.rows["geoid"]], object)
     return table, table.rows.select("geoid", "population", shapes_as_ewkb(whole))
 
 
-def _polygons(job: Job, columns: Columns, shapes: Shapes, geoids: pl.Series) -> Shapes:
+def valid_polygons(job: Job, columns: Columns, shapes: Shapes, geoids: pl.Series) -> Shapes:
     """Return valid polygons, and None for any other shape."""
     collections = shapely.get_type_id(shapes) == shapely.GeometryType.GEOMETRYCOLLECTION
     shapes[collections] = shapely.buffer(shapes[collections], 0)
@@ -120,7 +120,8 @@ def _polygons(job: Job, columns: Columns, shapes: Shapes, geoids: pl.Series) -> 
     return shapes
 
 
-def _multipolygon(parts: list[shapely.Geometry]) -> shapely.Geometry | None:
+def multipolygon(parts: list[shapely.Geometry]) -> shapely.Geometry | None:
+    """Return an area's parts as one shape."""
     shape = parts[0] if len(set(parts)) == 1 else shapely.union_all(parts)
     return shapely.MultiPolygon([shape]) if isinstance(shape, shapely.Polygon) else shape
 

@@ -29,7 +29,8 @@ class LoadOptions:
     """What to load, and how to read it."""
 
     kind: str = field(kw_only=False)
-    """shots, crimes, outlets, tracts, measures, neighbors or streets."""
+    """shots, crimes, outlets, tracts, measures, neighbors, streets, sales, recoveries,
+    purchaser-arrests, dealers, places or place-crime."""
 
     files: Paths = field(kw_only=False)
     """The files, or globs."""
@@ -63,6 +64,18 @@ class LoadOptions:
 
     geocode_with: Name | None = None
     """The streets dataset that places rows which have an address but no coordinates."""
+
+    tracts: Name | None = None
+    """The tracts dataset, with SVI and RUCA, in which to place purchasers and dealers."""
+
+    places: Name | None = None
+    """The places dataset in whose cities to place purchasers and dealers."""
+
+    dealers: Name | None = None
+    """The dealers dataset that says where each sale took place."""
+
+    crosswalk: Path | None = None
+    """A file that gives the place of each police agency, for place-crime."""
 
     keep: Texts = ()
     """Another column to store, for --where."""
@@ -127,6 +140,9 @@ class Load:
 
     first_rejected: Mapping[str, str]
     """Where the first row rejected for each reason is."""
+
+    rejected_in: str
+    """The table that lists the rejected rows."""
 
     notes: Sequence[str]
 

@@ -29,7 +29,7 @@ def load(options: Annotated[api.LoadOptions, Parameter(name="*")]) -> None:
     for reason, count in done.rejections.items():
         print(f"Rejected {count:,}: {reason} (first: {done.first_rejected[reason]}).")
     if done.rejections and done.load_id:
-        print(f"They are in core.rejected_row, with load_id = {done.load_id}.")
+        print(f"They are in {done.rejected_in}, with load_id = {done.load_id}.")
     for note in done.notes:
         print(note)
 

@@ -18,6 +18,8 @@ _FORMS: dict[str, tuple[Any, str | None]] = {
     "JSONB": (pl.String, None),
     "geometry": (pl.Binary, None),
     "boolean": (pl.Boolean, "?"),
+    "small_integer": (pl.Int16, ">i2"),
+    "big_integer": (pl.Int64, ">i8"),
     "integer": (pl.Int32, ">i4"),
     "double": (pl.Float64, ">f8"),
     "date": (pl.Date, ">i4"),

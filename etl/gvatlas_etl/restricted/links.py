@@ -1,0 +1,43 @@
+"""How restricted datasets bear on one another: the link rate, and what a deletion takes along."""
+
+from sqlalchemy import Connection, delete, exists, select, text, update
+
+from gvatlas.tables import core, sales
+from gvatlas_etl.job import Job
+
+_HASHED_KINDS = ("sales", "recoveries", "purchaser-arrests")
+
+
+def note_link_rates(job: Job) -> None:
+    """Note how many recoveries link to a sale, for each pair that has the job's dataset."""
+    query = text(f"SELECT * FROM restricted.link_rate WHERE {job.options.kind}_dataset = :name")
+    for pair in job.connection.execute(query, {"name": job.dataset}):
+        job.note(
+            f"Link rate: {pair.linked:,} of the {pair.recoveries:,} recoveries in "
+            f"{pair.recoveries_dataset} ({pair.linked / pair.recoveries:.1%}) link to a sale in "
+            f"{pair.sales_dataset}, {pair.within_365_days:,} of them within 365 days. Of the rest, "
+            f"{pair.unidentified:,} lack a make or a serial, and {pair.other_make:,} have the "
+            "serial of a gun sold under another make."
+        )
+
+
+def forget(connection: Connection, dataset: str) -> None:
+    """Remove what `restricted` derived from rows that have just been deleted from a dataset."""
+    stale = select(sales.predictor.c.dataset).where(
+        sales.predictor.c.source_datasets.contains([dataset])
+    )
+    for name in {dataset, *connection.scalars(stale)}:
+        for table in (sales.sale_vector, sales.predictor):
+            connection.execute(delete(table).filter_by(dataset=name))
+
+    sale, dealer, source = sales.sale.c, sales.dealer.c, sales.sale_source.c
+    remains = exists().where(dealer.dataset == dataset, dealer.dealer_id == sale.dealer_id)
+    for name in connection.scalars(select(source.dataset).filter_by(dealers=dataset)).all():
+        unplaced = update(sales.sale).values(dealer_tract=None, dealer_place=None, distance_km=None)
+        connection.execute(unplaced.where(sale.dataset == name, ~remains))
+    gone = ~exists().where(core.dataset.c.dataset == dataset)
+    unnamed = update(sales.sale_source).values(dealers=None)
+    connection.execute(unnamed.where(source.dealers == dataset, gone))
+
+    hashed = exists().where(core.dataset.c.kind.in_(_HASHED_KINDS))
+    connection.execute(delete(sales.hash_key).where(~hashed))
