@@ -71,9 +71,7 @@ def accuracy(folder: Path, run: Run) -> None:
     best = roc_auc_score(truth["sale_id"].is_in(hits), truth["risk"])
     found = run.metrics
     print(f"Test AUC {found['auc']:.3f}; that of the true risk {best:.3f}")
-    print(
-        f"Expected {found['test_expected']:.0f} test recoveries; there were {found['test_recoveries']:.0f}"
-    )
+    print(f"Test recoveries: {found['test_recoveries']:.0f}, {found['test_expected']:.0f} expected")
     print(run.table("risk_comparison")[["outcome", "model", "auc"]].to_string(index=False))
 
 

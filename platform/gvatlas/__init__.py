@@ -1,10 +1,16 @@
 """A PostGIS database for gun-violence research, with its loading jobs and its models."""
 
+from gvatlas.api.bym import fit_bym, simulate_tracts
+from gvatlas.api.compare import compare
 from gvatlas.api.database import database_url, get_run, list_runs, sql
+from gvatlas.api.demo import demo
+from gvatlas.api.geocode import geocode
 from gvatlas.api.hawkes import fit_hawkes, simulate_shots
+from gvatlas.api.interaction import fit_interaction
 from gvatlas.api.load import delete, load
 from gvatlas.api.measures import aggregate, derive
 from gvatlas.api.risk import fit_risk, score
+from gvatlas.api.sales import simulate_sales, store_predictors
 from gvatlas.errors import DatabaseError, FitError, GvatlasError, InputError, SetupError
 from gvatlas.runs import Run
 
@@ -16,15 +22,23 @@ __all__ = [
     "Run",
     "SetupError",
     "aggregate",
+    "compare",
     "database_url",
     "delete",
+    "demo",
     "derive",
+    "fit_bym",
     "fit_hawkes",
+    "fit_interaction",
     "fit_risk",
+    "geocode",
     "get_run",
     "list_runs",
     "load",
     "score",
+    "simulate_sales",
     "simulate_shots",
+    "simulate_tracts",
     "sql",
+    "store_predictors",
 ]

@@ -34,6 +34,7 @@ simulate.command("gvatlas.cli.hawkes:simulate", name="shots", help="Simulate gun
 simulate.command("gvatlas.cli.bym:simulate", name="tracts", help="Simulate counts on tracts.")
 simulate.command("gvatlas.cli.sales:simulate", name="sales", help="Simulate firearm sales.")
 app.command("gvatlas.cli.risk:score", help="Score new sales with a stored forest.")
+app.command("gvatlas.cli.sales:predictors", help="Store sales' predictors for stewards.")
 app.command("gvatlas.cli.demo:demo", help="Load and analyse a synthetic city.")
 app.command("gvatlas.cli.load:load", help="Load files into a dataset.")
 app.command("gvatlas.cli.load:delete", help="Delete rows and all that was derived from them.")
