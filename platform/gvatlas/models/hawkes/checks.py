@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from gvatlas.executor import spread
 from gvatlas.models.diagnostics import Floats
 from gvatlas.models.hawkes.mixture import fit_shares
 from gvatlas.models.hawkes.options import HawkesOptions
@@ -13,7 +14,6 @@ from gvatlas.models.hawkes.start import Start, first_pass
 from gvatlas.models.hawkes.study import Study
 from gvatlas.models.hawkes.terms import Backgrounds
 from gvatlas.models.points.catalog import DAY, HOUR, MINUTE, totals
-from gvatlas.models.threads import in_threads
 
 _WEEK_HOURS = 7 * 24
 
@@ -28,7 +28,7 @@ def placebos(study: Study, options: HawkesOptions) -> pl.DataFrame:
 
     count = options.placebo_count(len(study.events))
     columns = ["placebo", "theta", "sigma_m", "timescale_minutes"]
-    return pl.DataFrame(in_threads(fit, range(1, count + 1)), columns, orient="row")
+    return pl.DataFrame(spread(fit, range(1, count + 1), sales=False), columns, orient="row")
 
 
 def shuffle_days(study: Study, random: np.random.Generator) -> Study:

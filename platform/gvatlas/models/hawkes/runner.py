@@ -8,12 +8,12 @@ from sqlalchemy import Connection
 from threadpoolctl import threadpool_limits
 
 from gvatlas.errors import FitError
+from gvatlas.executor import spread
 from gvatlas.models.hawkes.options import HawkesOptions
 from gvatlas.models.hawkes.outcome import fit_selection
 from gvatlas.models.hawkes.sensitivity import variants
 from gvatlas.models.points.selection import Selection, read_events, with_areas
 from gvatlas.models.registry import Outcome
-from gvatlas.models.threads import in_threads
 from gvatlas.progress import hushed, waiting
 
 Selections = dict[str, Selection]
@@ -72,7 +72,8 @@ class HawkesRunner:
                 return error
 
         with waiting(f"Fitting {len(children)} sensitivity analyses"):
-            tried = dict(zip(children, in_threads(attempt, children.values()), strict=True))
+            attempts = spread(attempt, children.values(), sales=False)
+        tried = dict(zip(children, attempts, strict=True))
         fitted = {label: found for label, found in tried.items() if isinstance(found, Outcome)}
         notes = [f"Not fitted, {label}: {tried[label]}" for label in tried if label not in fitted]
         return replace(main, children=fitted, finding="\n".join([main.finding, *notes]))

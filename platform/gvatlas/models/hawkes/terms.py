@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gvatlas.executor import in_threads
 from gvatlas.models.diagnostics import Floats
 from gvatlas.models.hawkes.background import Background, Term
 from gvatlas.models.hawkes.study import Study
-from gvatlas.models.threads import in_threads
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ import numba
 import numpy as np
 from scipy.special import roots_sh_legendre
 
+from gvatlas.executor import in_threads
 from gvatlas.models.diagnostics import Floats
 from gvatlas.models.risk.forest import Forest, Rows, Tree, Values
-from gvatlas.models.threads import in_threads
 
 _LANES = 64  # sales that go through a tree side by side, in vector instructions
 _TREES_PER_TASK = 10

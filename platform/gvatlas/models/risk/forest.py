@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gvatlas.errors import InputError
+from gvatlas.executor import in_threads, spread
 from gvatlas.models.diagnostics import Floats
-from gvatlas.models.threads import in_threads
 
 Result = TypeVar("Result")
 Values = NDArray[np.float32]
@@ -24,6 +24,7 @@ Rows = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 Tree = NDArray[Any]
 """Records of `NODE` in depth-first order, so a node's left child is the next one."""
+_Bootstrap = tuple[Rows, Values, Flags, Floats, int]
 
 NODE = np.dtype(
     [
@@ -38,6 +39,7 @@ MISSING = np.float32(-1e9)
 """What a missing value counts as in training: less than any real one."""
 
 _BLOCK_ROWS = 1024  # the sales that use a tree while it is in the processor's cache
+_BATCH_BLOCKS = 64  # the blocks that travel to a cluster together
 _LANES = 16
 
 
@@ -45,9 +47,11 @@ def in_blocks(
     function: Callable[[Values], Result], values: Values, rows: Rows, size: int = _BLOCK_ROWS
 ) -> list[Result]:
     """Map a function over blocks of some rows, so that the values are never copied whole."""
-    return in_threads(
-        lambda block: function(values[block]), np.split(rows, range(size, len(rows), size))
-    )
+    return in_threads(lambda block: function(values[block]), _blocks(rows, size))
+
+
+def _blocks(rows: Rows, size: int) -> list[Rows]:
+    return np.split(rows, range(size, len(rows), size))
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,13 @@ class Forest:
         """Return the share of votes for recovery, for every sale or for some rows."""
         picked = np.arange(len(values)) if rows is None else rows
         packed, padded = self._packed, np.pad(picked, (0, -len(picked) % _LANES))
-        votes = in_blocks(partial(_votes, *packed), values, padded)
+        votes = spread(
+            partial(_votes, *packed),
+            _blocks(padded, _BLOCK_ROWS),
+            fetch=lambda block: values[block],
+            batch=_BATCH_BLOCKS,
+            sales=True,
+        )
         return np.concatenate(votes)[: len(picked)] / len(self.trees)
 
     def renumbered(self, columns: Rows) -> "Forest":
@@ -120,7 +130,7 @@ def grow(
     """Grow unpruned trees, each on equal bootstrap samples of the two classes' rows."""
     from sklearn.tree import DecisionTreeClassifier
 
-    def one_tree(number: int) -> tuple[Tree, Rows, Floats]:
+    def draw(number: int) -> _Bootstrap:
         random = np.random.default_rng([seed, number])
         # A row drawn twice goes in once, with a weight, which grows the same tree sooner.
         (ones, one_draws), (zeros, zero_draws) = (
@@ -129,15 +139,19 @@ def grow(
         )
         bag = np.r_[ones, zeros]
         sample = np.asfortranarray(np.fmax(values[bag][:, columns], MISSING))
-        learner = DecisionTreeClassifier(
-            max_features=min(split_predictors, len(columns)), random_state=random.integers(2**31)
-        )
         weights = np.r_[one_draws, zero_draws].astype(float)
-        learner.fit(sample, np.arange(len(bag)) < len(ones), weights, check_input=False)
+        return bag, sample, np.arange(len(bag)) < len(ones), weights, int(random.integers(2**31))
+
+    def one_tree(drawn: _Bootstrap) -> tuple[Tree, Rows, Floats]:
+        bag, sample, truth, weights, tree_seed = drawn
+        learner = DecisionTreeClassifier(
+            max_features=min(split_predictors, len(columns)), random_state=tree_seed
+        )
+        learner.fit(sample, truth, weights, check_input=False)
         tree = from_scikit_learn(learner.tree_, columns)
         return tree, bag, tree["vote"][learner.tree_.apply(sample)]
 
-    grown, bags, votes = zip(*in_threads(one_tree, range(trees)), strict=True)
+    grown, bags, votes = zip(*spread(one_tree, range(trees), fetch=draw, sales=True), strict=True)
     return Grown(Forest(list(grown)), np.concatenate(bags), np.concatenate(votes))
 
 
