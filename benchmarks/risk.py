@@ -9,7 +9,7 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -28,7 +28,10 @@ from gvatlas.progress import log
 
 Result = TypeVar("Result")
 
-SOURCES = Sources("sales", "recoveries", "arrests", "place_crime")
+DATASETS: dict[str, Any] = {
+    name: name for name in ("sales", "recoveries", "arrests", "place_crime")
+}
+DAY_SALES = 2000
 PEER_TREES = 50  # every step takes time in proportion to the trees
 GEOCODED = ("--geocode-with", "streets")
 PLACED = (*GEOCODED, "--tracts", "tracts", "--places", "places", "--dealers", "dealers")
@@ -53,10 +56,18 @@ def job(folder: Path) -> Run:
     stages.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S"))
     log.addHandler(stages)
     log.setLevel(logging.INFO)
-    seconds, run = timed(lambda: fit_risk(**vars(SOURCES)))
+    seconds, run = timed(lambda: fit_risk(**DATASETS))
     megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
     print(f"Fit: {seconds:.0f} s, {megabytes:.0f} MB\n{run.finding}")
     return run
+
+
+def one_day(folder: Path, run: Run) -> None:
+    """Load and score a day's further sales: the last ones again, under new numbers."""
+    last = pl.scan_csv(folder / "sales.csv", infer_schema=False).tail(DAY_SALES)
+    last.with_columns(pl.nth(0) + "N").sink_csv(folder / "day.csv")
+    print(f"Load a day: {gvatlas('load', 'sales', folder / 'day.csv', '--name', 'sales')}")
+    print(f"Score a day: {gvatlas('score', run.run_id, '--sales', 'sales')}", flush=True)
 
 
 def accuracy(folder: Path, run: Run) -> None:
@@ -78,7 +89,7 @@ def accuracy(folder: Path, run: Run) -> None:
 def peers() -> None:
     """Time training, scoring and SHAP beside the libraries, on a random 70% of the sales."""
     with session() as connection:
-        features = build_features(connection, SOURCES, start=None, end=None)
+        features = build_features(connection, Sources(**DATASETS), start=None, end=None)
     split = labels.split(features.sales, features.recovery_range, at_random=True, seed=1)
     task = Design(True, False, False, False).task(features, split, "any")
     values = features.values[np.ix_(task.train.rows, task.columns)]
@@ -140,5 +151,7 @@ if __name__ == "__main__":
         print(
             f"Simulate: {gvatlas('simulate', 'sales', '--sales', size, '--out', scratch / 'files')}"
         )
-        accuracy(scratch / "files", job(scratch / "files"))
+        fitted = job(scratch / "files")
+        accuracy(scratch / "files", fitted)
+        one_day(scratch / "files", fitted)
         peers()

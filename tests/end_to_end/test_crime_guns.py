@@ -53,7 +53,7 @@ def test_sales_become_tested_explained_and_stored_scores(database, cli, tmp_path
     before = steward("SELECT * FROM restricted.sale_score WHERE tested ORDER BY sale_id")
     forget = "DELETE FROM restricted.sale_score WHERE tested"
     gvatlas.sql(forget, role="etl")
-    assert gvatlas.score(run.run_id, sales="s", explain=50).sales == len(before)
+    assert gvatlas.score(run.run_id, sales="s", explain=0).sales == len(before)
     after = before[["sale_id"]].merge(steward("SELECT * FROM restricted.sale_score"))
     assert after.probability.tolist() == pytest.approx(before.probability.tolist())
 

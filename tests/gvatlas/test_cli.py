@@ -6,17 +6,21 @@ import pytest
 import gvatlas
 
 
-@pytest.mark.parametrize("command", [[], ["fit", "hawkes"], ["load"], ["sql"]])
-def test_help_imports_no_heavy_library(command):
-    script = f"""
+def test_every_command_has_help_that_imports_no_heavy_library():
+    script = """
 import sys
-from gvatlas.cli import main
-main({[*command, "--help"]})
-sys.exit(" ".join({{"numpy", "pandas", "polars", "sqlalchemy"}} & set(sys.modules)) or 0)
+from gvatlas.cli import app, main
+def walk(group, words):
+    assert main([*words, "--help"]) == 0
+    for name in group:
+        if not name.startswith("-"):
+            walk(group[name], [*words, name])
+walk(app, [])
+sys.exit(" ".join({"numpy", "pandas", "polars", "sqlalchemy"} & set(sys.modules)) or 0)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
-    assert "Usage: gvatlas" in done.stdout
+    assert "Usage: gvatlas simulate shots" in done.stdout
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ def _parse(fields: Fields, columns: Columns, batch: pl.DataFrame) -> pl.DataFram
         purchaser_hash=purchaser,
         arrest_date=arrested,
         recorded_date=recorded,
-        written_charge=charge,
+        written_charge=fields.digests(charge),
         category=fields.classes("charge", charge, "stored as other").fill_null("other"),
     )
 

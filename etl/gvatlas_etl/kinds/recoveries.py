@@ -35,7 +35,7 @@ def _parse(fields: Fields, columns: Columns, batch: pl.DataFrame) -> pl.DataFram
         pl.coalesce(undated, misdated).alias(REASON),
         recovery_date=recovered,
         recorded_date=recorded,
-        written_make=make,
+        written_make=fields.digests(make),
         make=makers(fields, make),
         serial_hash=fields.hashes(columns, batch, "serial"),
         category=pl.when(crime.is_not_null()).then(category.fill_null("other")),

@@ -41,6 +41,10 @@ class Fields:
         identifiers = batch.select(normalized(columns.text(field))).to_series()
         return self._hasher()(identifiers, field)
 
+    def digests(self, text: pl.Series) -> pl.Series:
+        """Return keyed hashes of free text, which can hold a name."""
+        return per_value(text, lambda distinct: self._hasher()(distinct, "text"))
+
     def dates(self, columns: Columns, batch: pl.DataFrame, field: str) -> pl.Series:
         """Return a field's dates, as they are written, without any time of day."""
         new = DateReader(self.job, columns, field)

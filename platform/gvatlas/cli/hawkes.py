@@ -26,8 +26,9 @@ def fit(options: Annotated[HawkesOptions, Parameter(name="*")]) -> None:
         query.write(comparison, sys.stdout, role="analyst", format="table")
 
 
-def simulate(options: Annotated[ShotsOptions, Parameter(name="*")]) -> None:
+def simulate(options: Annotated[ShotsOptions | None, Parameter(name="*")] = None) -> None:
     """Simulate a synthetic city's gunshots, with a known amount of contagion."""
+    options = options or ShotsOptions()
     shots = simulate_shots(**vars(options))
     places = " and ".join(str(place) for place in (options.out, options.dataset) if place)
     print(

@@ -46,7 +46,9 @@ def score_new_sales(options: ScoreOptions) -> Scored:
         )
         stored = connection.execute(select(results.run.c.options).filter_by(run_id=run.run_id))
         fitted = RiskOptions(**stored.scalar_one())
-        sources = replace(RiskRunner(fitted).sources, sales=options.sales)
+        sources = RiskRunner(fitted).sources
+        if options.sales != sources.sales:
+            sources = replace(sources, sales=options.sales, history=sources.sales)
         with waiting("Building the predictors"):
             features = build_features(
                 connection, sources, start=fitted.start, end=None, unscored_by=run.run_id

@@ -114,7 +114,7 @@ def test_p_values_are_uniform_without_interaction(method, events):
     for _ in range(400):
         pattern = hot_spots(random, events)
         counts = knox(pattern, BANDS, 199, random, method)
-        plane = Area(1.0, np.empty(0), np.empty((1, 0)))
+        plane = Area(shapely.box(0, 0, 1, 1), np.empty(0), np.empty((1, 0)))
         k = k_function(counts, BANDS, plane, np.ones(365 * 24, bool))
         p_values = [counts.p_value[1, 1], counts.adjusted()[1].min(), k.test()[1]]
         if method == "permutation":
@@ -134,7 +134,12 @@ def test_every_test_rejects_when_events_come_in_near_pairs():
         np.r_[events.x, events.x + 20], np.tile(events.y, 2), np.r_[events.t, events.t + DAY]
     )
     counts = knox(pattern, BANDS, 199, rng(1))
-    k = k_function(counts, BANDS, Area(1.0, np.empty(0), np.empty((1, 0))), np.ones(9000, bool))
+    k = k_function(
+        counts,
+        BANDS,
+        Area(shapely.box(0, 0, 1, 1), np.empty(0), np.empty((1, 0))),
+        np.ones(9000, bool),
+    )
     assert counts.adjusted()[1][0, 0] == k.test()[1] == 1 / 200
     assert mantel(pattern, 100.0, float(DAY), 199, rng(1)).p_value == 1 / 200
 

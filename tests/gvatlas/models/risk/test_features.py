@@ -2,6 +2,7 @@
 
 import random
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -331,7 +332,9 @@ def test_a_few_unscored_sales_get_the_values_that_the_whole_history_gives(
         connection.execute(
             text("""
                 DROP TABLE IF EXISTS restricted.sale_score CASCADE;
-                CREATE TABLE restricted.sale_score (run_id int, sale_id text)
+                CREATE TABLE restricted.sale_score (
+                    run_id int, sale_id text, dataset text DEFAULT 'sales'
+                )
             """)
         )
         connection.execute(text("INSERT INTO restricted.sale_score VALUES (:run, :sale)"), scores)
@@ -339,6 +342,32 @@ def test_a_few_unscored_sales_get_the_values_that_the_whole_history_gives(
     np.testing.assert_array_equal(few.values, whole.values[rows])
     assert few.sales.drop("purchaser").equals(whole.sales[rows].drop("purchaser"))
     assert few.predictors == whole.predictors
+
+
+@shared_database
+@given(seed=st.integers(0, 10**6), overlap=st.sampled_from([0, 200]))
+def test_sales_in_a_dataset_of_their_own_keep_their_history(database, seed, overlap):
+    with stored(world(random.Random(seed))) as connection:
+        whole = build_features(connection, SOURCES, start=None, end=None)
+        day = whole.sales["sale_date"].median().date()
+        for table, rows in {
+            "core.dataset": "true",
+            "restricted.sale_source": "true",
+            "restricted.sale": f"sale_date >= '{day - timedelta(overlap)}'",
+        }.items():
+            connection.exec_driver_sql(f"""
+                CREATE TEMP TABLE copied AS
+                    SELECT * FROM {table} WHERE dataset = 'sales' AND {rows};
+                UPDATE copied SET dataset = 'new';
+                INSERT INTO {table} SELECT * FROM copied;
+                DROP TABLE copied
+            """)
+        connection.exec_driver_sql(
+            f"DELETE FROM restricted.sale WHERE dataset = 'sales' AND sale_date >= '{day}'"
+        )
+        apart = replace(SOURCES, sales="new", history="sales")
+        new = build_features(connection, apart, start=day, end=None)
+    np.testing.assert_array_equal(new.values, whole.values[whole.sales["sale_date"] >= day])
 
 
 def test_sales_before_the_start_are_history_only(database):

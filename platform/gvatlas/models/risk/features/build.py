@@ -89,7 +89,7 @@ def build_features(
     kept, dropped = _choose({*source.fields, *tracts.columns, *filter(given.get, given)})
 
     period = start or date.min, end or date.max
-    sales = reading.read_sales(connection, sources.sales, *period, unscored_by)
+    sales = reading.read_sales(connection, sources, *period, unscored_by)
     recoveries = reading.read_recoveries(connection, sources, sales)
     records = _records(connection, sources, sales, recoveries, tracts, rates)
     values = np.empty((sales.height, len(kept)), np.float32)
@@ -101,7 +101,7 @@ def build_features(
 
 
 def _check(connection: Connection, sources: Sources) -> None:
-    kinds = ("sales", "recoveries", "purchaser-arrests", "place-crime")
+    kinds = ("sales", "recoveries", "purchaser-arrests", "place-crime", "sales")
     for name, kind in zip(vars(sources).values(), kinds, strict=True):
         if name is not None:
             find_dataset(connection, name, kind)
@@ -138,7 +138,7 @@ def _records(
     tracts: pl.DataFrame,
     rates: pl.DataFrame,
 ) -> Records:
-    earlier = reading.read_transactions(connection, sources.sales, sales)
+    earlier = reading.read_transactions(connection, sources, sales)
     arrests = reading.read_arrests(connection, sources.arrests, sales)
     recovered = recoveries.group_by("sale_id", "dealer_id", happened="sale_date").agg(
         known=pl.col("recorded_date").min()

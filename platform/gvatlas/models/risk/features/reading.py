@@ -49,32 +49,47 @@ class Sources:
     recoveries: str
     arrests: str | None = None
     place_crime: str | None = None
+    history: str | None = None
+    """Another sales dataset, whose records serve as history. One that is in both counts once."""
+
+
+def _also_in(dataset: str) -> str:
+    """Return SQL for whether a row of `sale` stands in the dataset that a parameter names."""
+    return f"""EXISTS (
+        SELECT FROM restricted.sale AS twin
+        WHERE twin.dataset = %({dataset})s AND (twin.sale_id, twin.sale_date, twin.purchaser_hash)
+            = (sale.sale_id, sale.sale_date, sale.purchaser_hash)
+    )"""
 
 
 def read_sales(
-    connection: Connection, dataset: str, start: date, end: date, unscored_by: int | None
+    connection: Connection, sources: Sources, start: date, end: date, unscored_by: int | None
 ) -> pl.DataFrame:
     """Return the completed transfers of a period, by date and ID."""
-    unscored = """AND NOT EXISTS (
-        SELECT FROM restricted.sale_score WHERE run_id = %(run)s AND sale_id = sale.sale_id
-    )"""
-    query = f"""
+    query = """
         SELECT sale_id, sale_date, transaction_type, gun_show::int, purchaser_hash, age, sex, race,
             purchaser_tract, purchaser_place, dealer_id, dealer_tract, dealer_place, distance_km,
             firearm_type, caliber_class, inexpensive::int, lost_or_stolen_date
         FROM restricted.sale
-        WHERE dataset = %(dataset)s AND sale_date BETWEEN %(start)s AND %(end)s
-            AND transaction_type <> 'denial' {"" if unscored_by is None else unscored}
+        WHERE dataset = %(sales)s AND sale_date BETWEEN %(start)s AND %(end)s
+            AND transaction_type <> 'denial'
     """
-    sales = _read(connection, query, dataset=dataset, start=start, end=end, run=unscored_by)
+    scored = "SELECT FROM restricted.sale_score WHERE run_id = %(run)s AND sale_id = sale.sale_id"
+    if unscored_by is not None:
+        query += f" AND NOT EXISTS ({scored} AND dataset = %(sales)s)"
+        if sources.history:
+            query += f" AND NOT ({_also_in('history')} AND EXISTS ({scored}))"
+    sales = _read(connection, query, **vars(sources), start=start, end=end, run=unscored_by)
     return sales.sort("sale_date", "sale_id")
 
 
-def read_transactions(connection: Connection, dataset: str, sales: pl.DataFrame) -> pl.DataFrame:
+def read_transactions(
+    connection: Connection, sources: Sources, sales: pl.DataFrame
+) -> pl.DataFrame:
     """Return the earlier transfers and denials of some sales' purchasers and dealers."""
     query = """
         SELECT purchaser_hash, dealer_id, sale_date AS happened, transaction_type
-        FROM restricted.sale WHERE dataset = %(dataset)s AND sale_date < %(last)s
+        FROM restricted.sale WHERE sale_date < %(last)s
     """
     scope = _scope(sales)
     if "purchasers" in scope:
@@ -84,7 +99,9 @@ def read_transactions(connection: Connection, dataset: str, sales: pl.DataFrame)
             OR sale_date >= %(first)s
                 AND sale_date - DATE '1970-01-01' >= (%(dealers)s::jsonb -> dealer_id)::int
         )"""
-    found = _read(connection, query, dataset=dataset, **scope)
+    own = f"{query} AND dataset = %(sales)s"
+    others = f" UNION ALL {query} AND dataset = %(history)s AND NOT {_also_in('sales')}"
+    found = _read(connection, own + others if sources.history else own, **vars(sources), **scope)
     return found.with_columns(known="happened")
 
 
@@ -105,10 +122,12 @@ def read_arrests(connection: Connection, dataset: str | None, sales: pl.DataFram
 def read_recoveries(connection: Connection, sources: Sources, sales: pl.DataFrame) -> pl.DataFrame:
     """Return the linked recoveries of some sales, and of their dealers' earlier sales."""
     query = """
-        SELECT sale_id, sale_date, dealer_id, recovery_date, recorded_date,
-            violent::int AS is_violent
+        SELECT DISTINCT ON (source_key) sale_id, sale_date, dealer_id, recovery_date,
+            recorded_date, violent::int AS is_violent
         FROM restricted.linked_recovery
-        WHERE dataset = %(recoveries)s AND sales_dataset = %(sales)s AND recovery_date >= %(first)s
+        WHERE dataset = %(recoveries)s AND sales_dataset IN (%(sales)s, %(history)s)
+            AND recovery_date >= %(first)s
+        ORDER BY source_key, sale_date DESC, sale_id COLLATE "C" DESC
     """
     return _read(connection, query, **vars(sources), **_scope(sales))
 
