@@ -31,15 +31,25 @@ def cluster(own_home):
     return server.Secrets.read()
 
 
-@pytest.fixture
-def database(cluster, monkeypatch):
+def new_database(cluster):
     """A migrated, empty database that GVATLAS_DATABASE_URL names. Yields its name."""
     name = f"test_{secrets.token_hex(4)}"
     with psycopg.connect(cluster.url(server.ADMIN, "postgres"), autocommit=True) as admin:
         admin.execute(f"CREATE DATABASE {name} TEMPLATE gvatlas OWNER gvatlas_owner")
-        monkeypatch.setenv("GVATLAS_DATABASE_URL", cluster.url("gvatlas_owner", name))
-        yield name
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("GVATLAS_DATABASE_URL", cluster.url("gvatlas_owner", name))
+            yield name
         admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def database(cluster):
+    yield from new_database(cluster)
+
+
+@pytest.fixture(scope="module")
+def module_database(cluster):
+    yield from new_database(cluster)
 
 
 @dataclass

@@ -9,6 +9,7 @@ from gvatlas.api.hawkes import fit_hawkes, simulate_shots
 from gvatlas.api.interaction import fit_interaction
 from gvatlas.api.load import delete, load
 from gvatlas.api.measures import aggregate, derive
+from gvatlas.api.report import report
 from gvatlas.api.risk import fit_risk, score
 from gvatlas.api.sales import simulate_sales, store_predictors
 from gvatlas.errors import DatabaseError, FitError, GvatlasError, InputError, SetupError
@@ -35,6 +36,7 @@ __all__ = [
     "get_run",
     "list_runs",
     "load",
+    "report",
     "score",
     "simulate_sales",
     "simulate_shots",

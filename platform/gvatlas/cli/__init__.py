@@ -44,6 +44,7 @@ app.command("gvatlas.cli.measures:derive", help="Make a measure from other measu
 app.command("gvatlas.cli.compare:compare", help="Set datasets of events side by side.")
 app.command("gvatlas.cli.database:db", help="Start, stop and reach the database.")
 app.command("gvatlas.cli.database:sql", help="Run SQL and print its rows.")
+app.command("gvatlas.cli.report:report", help="Write the findings as one HTML file.")
 app.command("gvatlas.cli.runs:runs", help="List the runs, or show one.")
 
 

@@ -1,0 +1,169 @@
+"""A BYM run, with the tables of Zhu, Gorman and Horel."""
+
+import math
+from collections.abc import Iterator
+
+from gvatlas.reporting import bym_maps, charts, posterior
+from gvatlas.reporting.blocks import Block, Cell, Figure, Row, Section, Table, estimate, number
+from gvatlas.reporting.charts import axis
+from gvatlas.reporting.reading import Reader
+
+_METHOD = (
+    "A Besag–York–Mollié model sets each tract's count against the count expected, and lets "
+    "neighbours share part of their risk. It follows Zhu, Gorman and Horel's study of alcohol "
+    "outlets, drug activity and violence in Houston."
+)
+_MEANINGS = {
+    "intercept": "The baseline log risk",
+    "beta": "A covariate's slope",
+    "sigma": "The spread that covariates leave unexplained",
+    "rho": "The spatial share of its square",
+    "precision_unstructured": "The precision of each tract's own effect",
+    "precision_spatial": "The precision of the spatial effect",
+    "spatial_share": "The spatial share of the unexplained spread",
+}
+_LISTED_TRACTS = 10
+
+
+def section(reader: Reader) -> Section:
+    """Return the finding, the maps, the slopes and the comparisons."""
+    statuses = reader.rows("""
+        SELECT status, count(*) AS tracts, sum(observed) AS events,
+               count(*) FILTER (WHERE exceedance_probability > 0.95) AS high,
+               count(*) FILTER (WHERE reliable) AS reliable
+        FROM results.tract_risk WHERE run_id = :run GROUP BY 1 ORDER BY status <> 'fitted', 1
+    """)
+    fitted, threshold = statuses[0], reader.metrics["exceedance_threshold"]
+    slopes = reader.table("coefficient", "relative_risk DESC")
+    level = "what is expected" if threshold == 1 else f"{threshold:g} times what is expected"
+    answer = (
+        f"In {fitted['high']:,} of {fitted['tracts']:,} tracts, the risk is very likely above "
+        f"{level} (probability over 95%)."
+    )
+    numbers = [(number(fitted["events"], ",.0f"), f"events ({reader.run['options']['outcome']})")]
+    clear = [slope for slope in slopes if slope["q025"] > 0 or slope["q975"] < 0]
+    clear.sort(key=lambda slope: -abs(math.log(slope["relative_risk"])))
+    numbers += [
+        (f"{slope['relative_risk']:.2f}×", f"the risk with one SD more of {_name(slope)}")
+        for slope in clear[:2]
+    ]
+    draws = posterior.read_draws(reader)
+    results = [
+        *bym_maps.figures(reader),
+        _highest(reader),
+        *_slopes(slopes),
+        *_comparisons(reader),
+        posterior.summary(reader, _MEANINGS),
+        posterior.distributions(reader, draws),
+    ]
+    treated = [
+        {
+            "Status": row["status"].capitalize(),
+            **{name.capitalize(): number(row[name], ",.0f") for name in ("tracts", "events")},
+            "Reliable estimates": number(row["reliable"]),
+        }
+        for row in statuses
+    ]
+    note = "An estimate is reliable if its posterior SD is under 30% of its mean."
+    checks = Table("How the tracts were treated", note, treated), posterior.traces(reader, draws)
+    return Section("Which tracts are at risk, and why?", answer, numbers, results, checks, _METHOD)
+
+
+def _name(slope: Row) -> str:
+    return f"{'log ' * slope['logged']}{slope['measure']}"
+
+
+def _highest(reader: Reader) -> Table:
+    tracts = reader.rows(f"""
+        SELECT * FROM results.tract_risk WHERE run_id = :run AND status = 'fitted'
+        ORDER BY relative_risk DESC, geoid LIMIT {_LISTED_TRACTS}
+    """)
+    rows = [
+        {
+            "Tract": tract["geoid"],
+            "Fitted risk": estimate(tract, "relative_risk", form=".2f"),
+            "Crude ratio": number(tract["sir"], ".2f"),
+            "Observed": number(tract["observed"], ",.0f"),
+            "Expected": number(tract["expected"]),
+            "Reliable": "yes" if tract["reliable"] else "no",
+        }
+        for tract in tracts
+    ]
+    note = "Where the 95% intervals overlap, the order is uncertain."
+    return Table("The tracts with the highest fitted risk", note, rows)
+
+
+def _slopes(slopes: list[Row]) -> Iterator[Block]:
+    if not slopes:
+        return
+    factors = [
+        (_name(row), row["relative_risk"], row["relative_risk_q025"], row["relative_risk_q975"])
+        for row in slopes
+    ]
+    yield Figure(
+        "What goes with higher risk",
+        "The factor on risk of one standard deviation more, with the other covariates held still, "
+        "and its 95% interval. These are associations between areas, not causes.",
+        [charts.intervals("", factors, axis("Times the risk"), mark=1)],
+    )
+    others = {"nonspatial": "Without the spatial effect", "shifted": "With another rule for zeros"}
+    rows: list[Row] = [
+        {
+            "Covariate": _name(row),
+            "Times the risk": estimate(row, "relative_risk", "relative_risk_", ".2f"),
+            "Slope": estimate(row, "mean"),
+            **{
+                heading: estimate(row, f"{name}_mean", f"{name}_")
+                for name, heading in others.items()
+                if row[f"{name}_mean"] is not None
+            },
+        }
+        for row in slopes
+    ]
+    note = "With 95% intervals. A spatial effect can absorb a covariate that varies smoothly."
+    yield Table("Covariates", note, rows)
+
+
+def _comparisons(reader: Reader) -> Iterator[Table]:
+    models: list[Row] = [
+        {
+            "Model": Cell(fit["model"], strong=fit["fit_run_id"] == reader.run["run_id"]),
+            "Random effects": Cell(fit["effects"], fit["prior"] or ""),
+            "Mean deviance": number(fit["mean_deviance"], ",.1f"),
+            "pD": number(fit["p_d"], ",.1f"),
+            "DIC": number(fit["dic"], ",.1f"),
+            "WAIC": number(fit["waic"], ",.1f"),
+            "LOO": Cell(number(fit["loo"], ",.1f"), f"SE {number(fit['loo_se'], ',.1f')}"),
+        }
+        for fit in reader.table("model_comparison", "model, fit_run_id")
+    ]
+    note = (
+        "Lower is better, and the main model is in bold. Prefer LOO: DIC and WAIC flatter a model "
+        "with an effect for every tract."
+    )
+    yield Table("Model comparison", note, models if len(models) > 1 else [], labels=2)
+
+    fits, by_name = reader.table("prior_sensitivity", "name, prior"), dict[str, Row]()
+    priors = sorted({fit["prior"] for fit in fits})
+    for fit in fits if len(priors) > 1 else ():
+        blank = {"Parameter": fit["name"]} | dict.fromkeys(priors, number(None))
+        by_name[fit["name"]] = {
+            **by_name.get(fit["name"], blank),
+            fit["prior"]: estimate(fit, "mean"),
+        }
+    note = "The main model's posterior means and 95% intervals under each prior."
+    yield Table("Sensitivity to the prior", note, list(by_name.values()))
+
+    picked = [
+        {
+            "Group": row["group_name"],
+            "Measure": row["measure"],
+            "Component": str(row["component"]),
+            "Eigenvalue": number(row["eigenvalue"], ".2f"),
+            "Loading": number(row["loading"], ".2f"),
+        }
+        for row in reader.table("covariate_selection", "group_name, component")
+        if row["selected"]
+    ]
+    note = "Each principal component with an eigenvalue above 1 picks one measure of its group."
+    yield Table("How covariates were picked", note, picked, labels=2)
