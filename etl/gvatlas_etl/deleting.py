@@ -46,6 +46,8 @@ def run(options: DeleteOptions) -> Deletion:
             measures = dependent_measures(connection, name)
             runs = _delete_runs(connection, name, measures)
             forget(connection, name)
+            changed = core.dataset.update().values(changed_at=func.clock_timestamp())
+            connection.execute(changed.filter_by(dataset=name))
         for tracts, measure in measures:
             remove_measures(connection, tracts, [measure])
         if not options.dry_run:

@@ -14,12 +14,12 @@ from pathlib import Path
 
 import polars as pl
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, Table, insert, select
+from sqlalchemy import Connection, Table, func, insert, select
 
 from gvatlas.api.load import Load, LoadOptions
 from gvatlas.database.bulk import copy
 from gvatlas.database.connection import session
-from gvatlas.errors import InputError
+from gvatlas.errors import InputError, NoRowsError
 from gvatlas.events import find_dataset
 from gvatlas.tables import core
 from gvatlas_etl.columns import Columns, Spellings, listed, squeeze
@@ -39,8 +39,11 @@ _PERSONAL = re.compile(
 )
 
 
-def run(options: LoadOptions) -> Load:
-    """Load files into a dataset. A dry run does all the same, and then rolls back."""
+def run(options: LoadOptions, check: Callable[[Load], None] = lambda done: None) -> Load:
+    """Load files into a dataset. A dry run does all the same, and then rolls back.
+
+    `check` sees the result before it is committed, and refuses it by raising.
+    """
     kind = find_kind(options.kind)
     _refuse_idle_options(options, kind)
     spellings = Spellings.read(kind.spellings, options.column)
@@ -66,6 +69,10 @@ def run(options: LoadOptions) -> Load:
                 if partition:
                     attach_partition(connection, kind.tables[0], options.name)
             result = _record(job, kind, rejected.result())
+            # A map's neighbours and its list of measures can change while no row does.
+            if result.rows_loaded or job.deleted or "tracts" in (options.kind, kind.into):
+                job.describe(changed_at=func.clock_timestamp())
+            check(result)
             if not options.dry_run:
                 connection.commit()
     return result
@@ -97,7 +104,7 @@ def _map(
     """Map each source's columns. A sheet of notes beside the data is skipped, with a note."""
     filled = [source for source in sources if source.sample.height]
     if not filled:
-        raise InputError(f"{sources[0].name} has no rows.")
+        raise NoRowsError(f"{sources[0].name} has no rows.")
     mapped = []
     notes = [f"Skipped {s.name}, which has no rows." for s in sources if not s.sample.height]
     for _, parts in groupby(filled, key=lambda source: source.path):
@@ -202,6 +209,7 @@ def _record(job: Job, kind: Kind, rejected: Spool) -> Load:
         dataset=job.dataset,
         kind=options.kind,
         columns={columns.source.name: dict(columns.headers) for columns in job.sources},
+        headers={columns.source.name: list(columns.source.headers) for columns in job.sources},
         rejections=reasons,
         first_rejected=examples,
         rejected_in=kind.rejections.fullname,

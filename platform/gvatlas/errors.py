@@ -9,6 +9,10 @@ class InputError(GvatlasError):
     """A file, an option or a stored dataset cannot be used as given."""
 
 
+class NoRowsError(InputError):
+    """The files to load have headers but no rows."""
+
+
 class DatabaseError(GvatlasError):
     """The database cannot be reached, or refused a statement."""
 

@@ -11,7 +11,8 @@ from gvatlas_etl.addresses import ADDRESS_SPELLINGS, address_columns, has_addres
 from gvatlas_etl.columns import Columns, Spellings
 from gvatlas_etl.geocoding.geocoder import Geocoder
 from gvatlas_etl.job import counted, mapping
-from gvatlas_etl.reading import FAULT, expand, open_sources
+from gvatlas_etl.paths import expand
+from gvatlas_etl.reading import FAULT, open_sources
 from gvatlas_etl.values import column
 
 

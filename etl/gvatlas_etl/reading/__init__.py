@@ -1,7 +1,6 @@
 """Reading files of any format as tables of text. Nothing here knows a kind or the database."""
 
 import csv
-import glob
 import gzip
 import shutil
 import tempfile
@@ -15,34 +14,18 @@ from pathlib import Path
 import polars as pl
 
 from gvatlas.errors import InputError
+from gvatlas_etl.paths import expand
 from gvatlas_etl.reading import typed
 from gvatlas_etl.reading.delimited import read_delimited
 from gvatlas_etl.reading.source import FAULT, GEOMETRY, ROW, Recognizer, Source
 
-__all__ = ["FAULT", "GEOMETRY", "ROW", "Source", "expand", "open_sources"]
+__all__ = ["FAULT", "GEOMETRY", "ROW", "Source", "open_sources"]
 
 _WORKBOOKS = {".xls", ".xlsx", ".xlsm", ".xlsb", ".ods"}
 _VECTORS = {".shp", ".geojson", ".geojsonl", ".json", ".gpkg", ".fgb", ".gdb", ".kml", ".dbf"}
 _PARQUETS = {".parquet", ".geoparquet", ".pq"}
 _TABLES = {".csv", ".tsv", ".txt", ".gal", *_WORKBOOKS, *_VECTORS, *_PARQUETS}
-_SIDECARS = {".shx", ".dbf", ".prj", ".cpg", ".sbn", ".sbx", ".qix", ".xml"}
 _MAX_UNPACKED_BYTES = 50 * 10**9
-
-
-def expand(patterns: Iterable[str | Path]) -> list[Path]:
-    """Return the files that paths or globs name, once each, without shapefiles' other parts."""
-    paths: dict[Path, None] = {}
-    for pattern in (Path(pattern).expanduser() for pattern in patterns):
-        found = [pattern] if pattern.exists() else glob.glob(str(pattern), recursive=True)  # noqa: PTH207
-        if not found:
-            raise InputError(f"There is no file {pattern}.")
-        paths |= dict.fromkeys(Path(path).absolute() for path in sorted(map(str, found)))
-    shapefiles = {path.with_suffix("") for path in paths if path.suffix.lower() == ".shp"}
-    return [
-        path
-        for path in paths
-        if path.suffix.lower() not in _SIDECARS or path.with_suffix("") not in shapefiles
-    ]
 
 
 @contextmanager

@@ -135,6 +135,9 @@ class Load:
     columns: Mapping[str, Mapping[str, str]]
     """For each file, sheet or layer, the header that was read for each field."""
 
+    headers: Mapping[str, Sequence[str]]
+    """For each file, sheet or layer, all of its headers."""
+
     rejections: Mapping[str, int]
     """The number of rows rejected for each reason."""
 

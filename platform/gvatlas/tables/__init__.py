@@ -1,6 +1,6 @@
 """The tables, as SQLAlchemy declares them. A migration in `alembic/versions` creates each."""
 
-from gvatlas.tables import bym, core, hawkes, interaction, results, risk, sales, streets
+from gvatlas.tables import bym, core, hawkes, interaction, jobs, results, risk, sales, streets
 from gvatlas.tables.base import metadata
 
 __all__ = [
@@ -8,6 +8,7 @@ __all__ = [
     "core",
     "hawkes",
     "interaction",
+    "jobs",
     "metadata",
     "results",
     "risk",

@@ -33,6 +33,12 @@ dataset = Table(
     required("synthetic", Boolean, "Whether gvatlas simulated it.", server_default=false()),
     optional("adjacency", Text, "How its tracts' neighbours were found, or 'supplied'."),
     optional("adjacency_distance_m", Double, "The reach of a distance-based adjacency."),
+    required(
+        "changed_at",
+        DateTime(timezone=True),
+        "When a load or a deletion last changed it.",
+        server_default=func.now(),
+    ),
     schema="core",
     comment="A named set of rows of one kind.",
 )
