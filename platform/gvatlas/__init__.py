@@ -9,17 +9,31 @@ from gvatlas.api.hawkes import fit_hawkes, simulate_shots
 from gvatlas.api.interaction import fit_interaction
 from gvatlas.api.load import delete, load
 from gvatlas.api.measures import aggregate, derive
+from gvatlas.api.project import init, prune, run, schedule
 from gvatlas.api.report import report
 from gvatlas.api.risk import fit_risk, score
 from gvatlas.api.sales import simulate_sales, store_predictors
-from gvatlas.errors import DatabaseError, FitError, GvatlasError, InputError, SetupError
+from gvatlas.api.synthetic import simulate_city
+from gvatlas.errors import (
+    BusyError,
+    DatabaseError,
+    FitError,
+    GvatlasError,
+    InputError,
+    JobError,
+    ProjectError,
+    SetupError,
+)
 from gvatlas.runs import Run
 
 __all__ = [
+    "BusyError",
     "DatabaseError",
     "FitError",
     "GvatlasError",
     "InputError",
+    "JobError",
+    "ProjectError",
     "Run",
     "SetupError",
     "aggregate",
@@ -34,10 +48,15 @@ __all__ = [
     "fit_risk",
     "geocode",
     "get_run",
+    "init",
     "list_runs",
     "load",
+    "prune",
     "report",
+    "run",
+    "schedule",
     "score",
+    "simulate_city",
     "simulate_sales",
     "simulate_shots",
     "simulate_tracts",

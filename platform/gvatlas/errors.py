@@ -1,5 +1,10 @@
 """The errors that gvatlas raises on purpose. Each message names the cause and, if any, the fix."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gvatlas.api.project import Job
+
 
 class GvatlasError(Exception):
     """The base of every error below."""
@@ -13,6 +18,10 @@ class NoRowsError(InputError):
     """The files to load have headers but no rows."""
 
 
+class ProjectError(InputError):
+    """A project file cannot be used as written."""
+
+
 class DatabaseError(GvatlasError):
     """The database cannot be reached, or refused a statement."""
 
@@ -23,3 +32,15 @@ class SetupError(GvatlasError):
 
 class FitError(GvatlasError):
     """A model could not be fitted well enough to publish."""
+
+
+class BusyError(GvatlasError):
+    """Another job of the same project did not end in time."""
+
+
+class JobError(GvatlasError):
+    """A step of a project failed. `job` says how each step fared."""
+
+    def __init__(self, job: "Job") -> None:
+        super().__init__(job)
+        self.job = job

@@ -62,6 +62,16 @@ def calculate(text: str, column: Callable[[str], Column], rows: int) -> Column:
     return result
 
 
+def names_in(text: str) -> list[str]:
+    """Return the words of an expression that could name measures, without working it out."""
+    tokens = [token for token in _TOKEN.finditer(text) if token["name"] or token["quoted"]]
+    return [token["name"] or _unquoted(token["quoted"]) for token in tokens]
+
+
+def _unquoted(text: str) -> str:
+    return text[1:-1].replace(2 * text[0], text[0])
+
+
 class _Calculator:
     """Precedence climbing, which works out each part as it reads it."""
 
@@ -110,7 +120,7 @@ class _Calculator:
         if kind == "number":
             return _finite(np.full(self._rows, float(text)))
         if kind == "quoted":
-            return self._column(text[1:-1].replace(2 * text[0], text[0]))
+            return self._column(_unquoted(text))
         return self._call(text.lower()) if self._accept("(") else self._column(text)
 
     def _call(self, name: str) -> Column:

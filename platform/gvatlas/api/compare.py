@@ -13,5 +13,4 @@ def compare(options: CompareOptions) -> Run:
     from gvatlas.models.comparison.runner import ComparisonRunner
     from gvatlas.models.registry import execute
 
-    name = options.name or " vs ".join(options.datasets)[:100]
-    return execute(ComparisonRunner(replace(options, name=name)))
+    return execute(ComparisonRunner(replace(options, name=options.run_name)))

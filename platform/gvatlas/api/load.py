@@ -149,6 +149,13 @@ class Load:
 
     notes: Sequence[str]
 
+    def __str__(self) -> str:
+        return (
+            f"{self.kind.capitalize()} into {self.dataset}: {self.rows_read:,} rows read, "
+            f"{self.rows_loaded:,} loaded, {self.rows_unchanged:,} unchanged, "
+            f"{self.rows_duplicate:,} duplicate, {self.rows_rejected:,} rejected."
+        )
+
 
 @options
 class DeleteOptions:

@@ -15,7 +15,7 @@ from gvatlas.options import Name, options
 from gvatlas.progress import waiting
 
 # The kind of each simulated file, in an order in which each follows those that it names.
-_KINDS = {
+SIMULATED_KINDS = {
     "tracts": "tracts",
     "places": "places",
     "streets": "streets",
@@ -76,14 +76,22 @@ def simulate_sales(options: SalesOptions) -> SimulatedSales:
     """
     from gvatlas.models.risk.simulation.files import write_files
 
-    names = {stem: f"{options.dataset}_{stem}" for stem in _KINDS} | {"sales": str(options.dataset)}
-    for name in names.values() if options.dataset else ():
+    names = simulated_datasets(options)
+    for name in names.values():
         refuse_real(name)
     with tempfile.TemporaryDirectory() as scratch:
         with waiting(f"Simulating {options.sales + options.earlier:,} firearm sales"):
             files = write_files(options, options.out or Path(scratch))
         loads = _load_all(files, names) if options.dataset else {}
     return SimulatedSales(files if options.out else {}, loads)
+
+
+def simulated_datasets(options: SalesOptions) -> dict[str, str]:
+    """Return the dataset that each simulated file is loaded into, by the file's stem."""
+    if not options.dataset:
+        return {}
+    names = {stem: f"{options.dataset}_{stem}" for stem in SIMULATED_KINDS}
+    return names | {"sales": options.dataset}
 
 
 @takes(PredictorOptions)
@@ -107,5 +115,5 @@ def _load_all(files: Mapping[str, Path], names: Mapping[str, str]) -> dict[str, 
     more: dict[str, dict[str, Any]] = {"dealers": geocoded, "sales": placed}
     return {
         stem: load(kind, [files[stem]], name=names[stem], replace=True, **more.get(stem, {}))
-        for stem, kind in _KINDS.items()
+        for stem, kind in SIMULATED_KINDS.items()
     }

@@ -1,11 +1,41 @@
-"""Loading what a simulator made, on the same path as any file."""
+"""The synthetic city, and loading what a simulator made on the same path as any file."""
 
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import Annotated
 
+from pydantic import Field
+
+from gvatlas.api import takes
 from gvatlas.api.load import Load, load
 from gvatlas.errors import InputError
+from gvatlas.options import Name, Seed, options
+
+
+@options
+class CityOptions:
+    """The tracts of the synthetic city in which `simulate shots` places its shots."""
+
+    name: Name = "synthetic_city"
+    """The tracts dataset to write."""
+
+    size: Annotated[int, Field(ge=4, le=10_000)] = 150
+    """The number of tracts."""
+
+    seed: Seed = 1
+    """The random seed."""
+
+
+@takes(CityOptions)
+def simulate_city(options: CityOptions) -> Load:
+    """Write the synthetic city's tracts, with their populations."""
+    import numpy as np
+
+    from gvatlas.models import city
+
+    tracts = city.tracts(np.random.default_rng(options.seed), options.size)
+    return load_synthetic("tracts", tracts.to_file, name=options.name, suffix=".gpkg")
 
 
 def load_synthetic(

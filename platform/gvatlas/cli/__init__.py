@@ -30,6 +30,7 @@ fit.command(
 fit.command("gvatlas.cli.bym:fit", name="bym", help="Which tracts are at risk, and why?")
 fit.command("gvatlas.cli.risk:fit", name="risk", help="Which sales become crime guns?")
 simulate = app.command(App(name="simulate", help="Make synthetic data with a known truth."))
+simulate.command("gvatlas.cli.demo:city", help="Simulate a city's tracts.")
 simulate.command("gvatlas.cli.hawkes:simulate", name="shots", help="Simulate gunshots.")
 simulate.command("gvatlas.cli.bym:simulate", name="tracts", help="Simulate counts on tracts.")
 simulate.command("gvatlas.cli.sales:simulate", name="sales", help="Simulate firearm sales.")
@@ -46,6 +47,10 @@ app.command("gvatlas.cli.database:db", help="Start, stop and reach the database.
 app.command("gvatlas.cli.database:sql", help="Run SQL and print its rows.")
 app.command("gvatlas.cli.report:report", help="Write the findings as one HTML file.")
 app.command("gvatlas.cli.runs:runs", help="List the runs, or show one.")
+app.command("gvatlas.cli.project:init", help="Write a project file, gvatlas.toml.")
+app.command("gvatlas.cli.project:run", help="Do a project's stale steps.")
+app.command("gvatlas.cli.project:schedule", help="Run a project at the times that it names.")
+app.command("gvatlas.cli.project:prune", help="Delete old runs.")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,6 +1,11 @@
-"""`gvatlas demo`."""
+"""`gvatlas demo`, and `gvatlas simulate city`, on which it stands."""
+
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from gvatlas.api import demo as api
+from gvatlas.api.synthetic import CityOptions, simulate_city
 from gvatlas.cli.runs import show
 
 
@@ -10,3 +15,9 @@ def demo() -> None:
         show(run)
         print()
     print('The results are tables. Try: gvatlas sql "SELECT * FROM results.parameter"')
+
+
+def city(options: Annotated[CityOptions | None, Parameter(name="*")] = None) -> None:
+    """Simulate the tracts of the city in which `simulate shots` places its shots."""
+    done = simulate_city(**vars(options or CityOptions()))
+    print(f"{done.dataset}: {done.rows_read:,} synthetic tracts.")

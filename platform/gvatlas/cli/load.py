@@ -12,11 +12,7 @@ def load(options: Annotated[api.LoadOptions, Parameter(name="*")]) -> None:
     done = api.load(**vars(options))
     if options.dry_run:
         print("Dry run: nothing was changed.")
-    print(
-        f"{done.kind.capitalize()} into {done.dataset}: {done.rows_read:,} rows read, "
-        f"{done.rows_loaded:,} loaded, {done.rows_unchanged:,} unchanged, "
-        f"{done.rows_duplicate:,} duplicate, {done.rows_rejected:,} rejected."
-    )
+    print(done)
     if done.rows_updated or done.rows_deleted:
         print(f"Stored rows: {done.rows_updated:,} updated, {done.rows_deleted:,} deleted.")
     layouts: dict[str, list[str]] = {}

@@ -46,6 +46,11 @@ class CompareOptions(Filters, FitOptions, _Compared):
         if len(set(self.datasets)) < max(len(self.datasets), 2):
             raise ValueError("name two or more datasets, each once")
 
+    @property
+    def run_name(self) -> str:
+        """The name that is given, or else the default."""
+        return self.name or " vs ".join(self.datasets)[:100]
+
     def filters(self, dataset: str) -> Filters:
         """Return the filters that apply to one of the datasets."""
         where = []

@@ -1,0 +1,79 @@
+"""`gvatlas init`, `run`, `schedule` and `prune`."""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from gvatlas import progress
+from gvatlas.api import project as api
+from gvatlas.errors import BusyError, GvatlasError, ProjectError
+
+_EXIT_CODES: dict[type[Exception], int] = {ProjectError: 2, BusyError: os.EX_TEMPFAIL}
+
+
+def init(options: Annotated[api.ProjectFile | None, Parameter(name="*")] = None) -> None:
+    """Write a commented project file."""
+    path = api.init(**vars(options or api.ProjectFile()))
+    print(f"Wrote {path}. Edit it, then try `gvatlas run --dry-run` in its folder.")
+
+
+def run(
+    options: Annotated[api.RunOptions | None, Parameter(name="*")] = None,
+    *,
+    log: api.Log | None = None,
+) -> None:
+    """Do a project's stale steps, each after those that it needs.
+
+    Parameters
+    ----------
+    log
+        Log lines of text, lines of JSON, or only warnings and errors, as it does with no terminal.
+    """
+    options = options or api.RunOptions()
+    with _unattended(log or ("text" if sys.stderr.isatty() else "quiet")):
+        job = api.run(**vars(options))
+    if options.dry_run:
+        print(*job.steps, f"Dry run. {job}", sep="\n")
+        if job.failed:
+            sys.exit(1)
+
+
+def schedule(options: Annotated[api.ScheduleOptions | None, Parameter(name="*")] = None) -> None:
+    """Run a project at the times of its schedule tables, until stopped."""
+    options = options or api.ScheduleOptions()
+    with _unattended(options.log), suppress(KeyboardInterrupt):
+        api.schedule(**vars(options))
+
+
+def prune(options: Annotated[api.PruneOptions | None, Parameter(name="*")] = None) -> None:
+    """Delete old runs with their results, and old jobs from the history."""
+    options = options or api.PruneOptions()
+    print(f"{'Would delete' if options.dry_run else 'Deleted'} {api.prune(**vars(options))}.")
+
+
+@contextmanager
+def _unattended(style: api.Log) -> Iterator[None]:
+    """Log in a style, errors too; exit with a code for each; and take SIGTERM as an interrupt."""
+    from pythonjsonlogger.json import JsonFormatter
+
+    formatter = logging.Formatter()
+    if style == "json":
+        renamed = {"levelname": "level"}
+        formatter = JsonFormatter(["levelname", "message"], rename_fields=renamed, timestamp=True)
+    for handler in progress.log.handlers:
+        handler.setLevel(logging.WARNING if style == "quiet" else logging.INFO)
+        handler.setFormatter(formatter)
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except (GvatlasError, OSError) as error:
+        progress.log.error("Error: %s", error)
+        sys.exit(_EXIT_CODES.get(type(error), 1))
+    finally:
+        signal.signal(signal.SIGTERM, before)

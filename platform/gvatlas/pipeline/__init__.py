@@ -1,0 +1,1 @@
+"""Project files: reading one, doing its stale steps, and doing so on a schedule."""

@@ -1,0 +1,153 @@
+"""A load as a step: which of its files to read, and the guards on what they hold."""
+
+import hashlib
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from gvatlas.api.load import Load, LoadOptions
+from gvatlas.errors import InputError, NoRowsError
+from gvatlas.pipeline.items import stamp
+from gvatlas.pipeline.project import Guards
+from gvatlas_etl.paths import expand, parts
+
+# A row of these kinds means the same whatever other files are read with it.
+_ROW_BY_ROW = ("shots", "crimes", "sales", "recoveries", "purchaser-arrests")
+_FEWEST_EXTRA_REJECTIONS = 5
+_ACCEPT = "Nothing was loaded. If the change is right, run with --accept-changes."
+
+
+@dataclass(frozen=True)
+class File:
+    """A file's content, and the stamp that spares reading it again."""
+
+    stamp: str
+    digest: str
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a load step remembers. The layouts and counts are what its guards take as usual."""
+
+    files: Mapping[str, File] = field(default_factory=dict)
+    layouts: Sequence[Sequence[str]] = ()
+    rows_read: int = 0
+    rows_rejected: int = 0
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """A load step's files as they are now, in the order of loading, beside what it remembers."""
+
+    options: LoadOptions
+    files: Mapping[str, File]
+    before: Source
+
+    @staticmethod
+    def find(options: LoadOptions, before: Source) -> "Delivery":
+        """Look at the files, and read only those that have been written since they were loaded."""
+        files = {}
+        for path in expand(options.files):
+            known, now = before.files.get(str(path)), stamp(path)
+            files[str(path)] = known if known and known.stamp == now else File(now, _digest(path))
+        return Delivery(options, files, before)
+
+    @property
+    def changed(self) -> list[str]:
+        """The files that are new or have other content."""
+        loaded = {name: file.digest for name, file in self.before.files.items()}
+        return [name for name, file in self.files.items() if loaded.get(name) != file.digest]
+
+    @property
+    def source(self) -> Source:
+        """What to remember if nothing is loaded."""
+        return replace(self.before, files=self.files)
+
+    def reasons(self) -> list[str]:
+        """Return what has changed. A file that is gone matters only to a load that mirrors them."""
+        changed, known = self.changed, self.before.files
+        found = {
+            "is new": [name for name in changed if name not in known],
+            "has changed": [name for name in changed if name in known],
+            "is gone": [name for name in known if self._mirrors and name not in self.files],
+        }
+        return [
+            f"{Path(names[0]).name} {what}" + (f", with {len(names) - 1:,} more" * (len(names) > 1))
+            for what, names in found.items()
+            if names
+        ]
+
+    def load(self, guards: Guards, *, whole: bool, accept: bool) -> tuple[Load | None, Source]:
+        """Load the files, unless a guard refuses them. Return the load, and what to remember.
+
+        Unless `whole`, a load that only adds rows starts at the first file that has changed. It
+        reads the later ones too, because a later file's version of a row is the one that stays.
+        """
+        from gvatlas_etl import loading
+
+        names = [*self.files]
+        adds = not (whole or self._mirrors) and self.options.kind in _ROW_BY_ROW
+        read = names[names.index(self.changed[0]) :] if adds else names
+
+        def check(done: Load) -> None:
+            for name in read:
+                if stamp(Path(name)) != self.files[name].stamp:
+                    raise InputError(f"{name} was still being written. Nothing was loaded.")
+            if not accept:
+                _check_columns(done, self.before, guards)
+                _check_rejections(done, self.before, guards)
+
+        try:
+            done = loading.run(replace(self.options, files=[*map(Path, read)]), check)
+        except NoRowsError:
+            if adds:  # a day on which nothing happened
+                return None, self.source
+            raise
+        layouts = {*map(tuple, self.before.layouts), *map(_layout, done.headers.values())}
+        usual = Source() if accept or read == names else self.before
+        counts = usual.rows_read + done.rows_read, usual.rows_rejected + done.rows_rejected
+        return done, Source(self.files, sorted(layouts), *counts)
+
+    @property
+    def _mirrors(self) -> bool:
+        return self.options.replace or self.options.replace_period
+
+
+def _digest(path: Path) -> str:
+    digest = hashlib.sha256()
+    for part in parts(path):
+        with part.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:32]
+
+
+def _layout(headers: Sequence[str]) -> tuple[str, ...]:
+    return tuple(sorted(headers))
+
+
+def _check_columns(done: Load, before: Source, guards: Guards) -> None:
+    for name, headers in done.headers.items() if guards.check_columns and before.layouts else ():
+        nearest = min(before.layouts, key=lambda layout: len({*layout} ^ {*headers}))
+        sides = {"has gained": {*headers} - {*nearest}, "lacks": {*nearest} - {*headers}}
+        changes = [f"{how} {', '.join(map(repr, sorted(s)[:10]))}" for how, s in sides.items() if s]
+        if changes:
+            raise InputError(f"The columns have changed: {name} {' and '.join(changes)}. {_ACCEPT}")
+
+
+def _check_rejections(done: Load, before: Source, guards: Guards) -> None:
+    """Weigh the extra rejections against the new rows alone, so that old rows cannot hide them."""
+    if not before.rows_read:
+        return
+    usual = before.rows_rejected / before.rows_read
+    expected = usual * done.rows_read
+    extra = done.rows_rejected - expected
+    beyond_chance = extra >= max(_FEWEST_EXTRA_REJECTIONS, 3 * math.sqrt(expected))
+    new_rows = done.rows_loaded + extra
+    if beyond_chance and 100 * extra / new_rows > guards.max_rejected_rise_percent:
+        reason = next(iter(done.rejections))
+        raise InputError(
+            f"The rejection rate has jumped: {done.rows_rejected:,} of {done.rows_read:,} rows, "
+            f"where the usual {usual:.1%} would be {expected:,.0f}. The commonest reason is: "
+            f"{reason} ({done.first_rejected[reason]}). {_ACCEPT}"
+        )

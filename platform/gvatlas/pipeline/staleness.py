@@ -1,0 +1,76 @@
+"""Whether a step is stale, and why."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from typing import Any
+
+import psycopg
+from pydantic import TypeAdapter
+
+from gvatlas.pipeline.history import Memory
+from gvatlas.pipeline.items import versions
+from gvatlas.pipeline.project import Step
+from gvatlas.pipeline.sources import Delivery, Source
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A step as it stands before it is done, so that a change made meanwhile is not missed."""
+
+    options: Mapping[str, Any]
+    inputs: Mapping[str, str | None]
+    delivery: Delivery | None
+    reasons: Sequence[str]
+    """What has changed since its last success."""
+
+    only_files: bool
+    """Whether nothing has changed but a load's files."""
+
+    held_until: date | None
+    """The day before which `every_days` lets new data wait, if that is still to come."""
+
+    @property
+    def stale(self) -> bool:
+        """Whether the step is to be done."""
+        return bool(self.reasons) and not self.held_until
+
+    @property
+    def reason(self) -> str | None:
+        """The reasons, in one line."""
+        if not self.reasons:
+            return None
+        more = [f"and {len(self.reasons) - 3} more"] if self.reasons[3:] else []
+        held = [f"it waits until {self.held_until}"] if self.held_until else []
+        return "; ".join([*self.reasons[:3], *more, *held])
+
+
+def judge(
+    connection: psycopg.Connection, step: Step, memory: Memory | None, *, force: bool
+) -> Verdict:
+    """Compare a step's options, inputs, outputs and files with those of its last success."""
+    adapter = TypeAdapter(step.command.options)
+    options = adapter.dump_python(step.options, mode="json", exclude_defaults=True)
+    inputs = versions(connection, step.reads)
+    # Whoever edits a load has looked at it, so its guards start afresh.
+    before = memory.source if memory and memory.options == options else None
+    delivery = Delivery.find(step.options, before or Source()) if step.loads else None
+    if memory is None:
+        urgent = ["it has not been done yet"]
+    elif edited := _differences(options, memory.options):
+        urgent = [f"its options changed ({', '.join(name.rstrip('_') for name in edited)})"]
+    else:
+        outputs = versions(connection, step.makes)
+        lost = _differences(outputs, memory.outputs)
+        urgent = [f"something else changed or removed {name}" for name in lost]
+    if urgent or force or memory is None:
+        return Verdict(options, inputs, delivery, urgent or ["it is forced"], False, None)
+    changed = [f"{name} changed" for name in _differences(inputs, memory.inputs)]
+    reasons = changed + (delivery.reasons() if delivery else [])
+    due = memory.made_at.astimezone().date() + timedelta(step.rules.every_days or 0)
+    held_until = due if step.rules.every_days and due > date.today() else None
+    return Verdict(options, inputs, delivery, reasons, not changed, held_until)
+
+
+def _differences(now: Mapping[str, Any], before: Mapping[str, Any]) -> list[str]:
+    return [name for name in {**now, **before} if now.get(name) != before.get(name)]

@@ -1,0 +1,135 @@
+import geopandas as gpd
+import pytest
+import shapely
+
+import gvatlas
+from gvatlas_etl import loading
+
+LOAD = "load shots shots"
+HEADER = "id,time,lon,lat"
+
+pytestmark = pytest.mark.usefixtures("database")
+
+
+def last_files():
+    return gvatlas.sql("SELECT files FROM core.load ORDER BY load_id").files.iloc[-1]
+
+
+def stored():
+    return gvatlas.sql("SELECT count(*) FROM core.shot").iloc[0, 0]
+
+
+@pytest.fixture
+def drop(folder):
+    folder.describe(folder.SHOTS)
+    folder.drop(1)
+    folder.drop(2)
+    return folder
+
+
+def test_only_new_files_are_read_and_those_that_are_archived_keep_their_rows(drop):
+    drop.run()
+    drop.drop(3)
+    (drop.path / "in/001.csv").unlink()
+    drop.run()
+    assert (last_files(), stored()) == (["003.csv"], 120)
+    (drop.path / "in/002.csv").unlink()
+    assert drop.run() == {}
+    drop.drop(4, rows=0)
+    assert drop.run()[LOAD].message == "The files have no rows."
+    assert drop.run() == {}
+
+
+def test_an_old_file_that_comes_again_does_not_undo_a_later_correction(drop):
+    row = "X,2024-01-02 10:00,-77.0,38.9"
+    for day, kind in (3, "gunshot"), (4, "firework"):
+        drop.write(f"in/00{day}.csv", f"{HEADER},type", f"{row},{kind}")
+        drop.run()
+    drop.write("in/003.csv", f"{HEADER},type", f"{row},gunshot", f"Y{row},gunshot")
+    assert drop.run()[LOAD].reason == "003.csv has changed"
+    assert last_files() == ["003.csv", "004.csv"]
+    types = gvatlas.sql("SELECT type FROM core.shot WHERE type IS NOT NULL ORDER BY source_key")
+    assert types["type"].tolist() == ["firework", "gunshot"]
+
+
+@pytest.mark.parametrize("key", ["replace", "replace_period"])
+def test_a_load_that_mirrors_its_files_reads_them_all(drop, key):
+    drop.describe(drop.SHOTS, f"{key} = true")
+    drop.write("in/002b.csv", HEADER, *(f"b{line}" for line in drop.shots(2)))
+    drop.run()
+    drop.drop(3)
+    drop.run()
+    assert (len(last_files()), stored()) == (4, 160)
+    (drop.path / "in/002b.csv").unlink()
+    assert drop.run()[LOAD].reason == "002b.csv is gone"
+    assert stored() == 120
+
+
+def test_every_file_is_read_again_when_what_the_load_rests_on_changes(drop):
+    drop.describe(drop.TRACTS, drop.SHOTS, 'within = "city"')
+    whole = (drop.path / "tracts.csv").read_text().splitlines()
+    drop.write("tracts.csv", *whole[:-1])
+    drop.run()
+    assert stored() < 80
+    drop.write("tracts.csv", *whole)
+    assert drop.run()[LOAD].reason == "the map of city changed"
+    assert stored() == 80
+
+
+def test_a_change_to_any_part_of_a_shapefile_counts(folder):
+    folder.describe('[[load]]\nkind = "tracts"\nfiles = "map.shp"\nname = "city"')
+    for population in 100, 200:
+        table = {"geoid": ["A"], "population": [population]}
+        frame = gpd.GeoDataFrame(table, geometry=[shapely.box(-77, 38, -76.9, 38.1)], crs=4326)
+        frame.to_file(folder.path / "map.shp")
+        assert folder.statuses() == {"load tracts city": "succeeded"}
+    assert gvatlas.sql("SELECT population FROM core.tract").iloc[0, 0] == 200
+
+
+def test_a_file_with_other_columns_fails_its_step_until_it_is_accepted(drop):
+    drop.run()
+    drop.write("in/003.csv", "id,time,lon,latitude", *drop.shots(3))
+    failed = drop.run()[LOAD]
+    assert "003.csv has gained 'latitude' and lacks 'lat'" in failed.message
+    assert (failed.status, stored()) == ("failed", 80)
+    assert drop.statuses(accept_changes=True) == {LOAD: "succeeded"}
+    drop.write("in/004.csv", "id,time,lon,latitude", *drop.shots(4))
+    drop.drop(5)
+    assert (drop.statuses(), stored()) == ({LOAD: "succeeded"}, 200)
+    drop.describe(drop.SHOTS, "check_columns = false")
+    drop.write("in/006.csv", "id,time,longitude,lat", *drop.shots(6))
+    assert drop.statuses() == {LOAD: "succeeded"}
+
+
+def test_a_jump_in_rejections_fails_its_step_but_the_usual_rate_does_not(drop):
+    drop.drop(3, 420, bad=50)
+    drop.run()
+    drop.drop(4, 200, bad=26)
+    assert drop.statuses() == {LOAD: "succeeded"}
+    before = stored()
+    drop.drop(5, 200, bad=60)
+    assert "60 of 200 rows, where the usual 10.9%" in drop.run()[LOAD].message
+    assert stored() == before
+    drop.describe(drop.SHOTS, "max_rejected_rise_percent = 30")
+    assert drop.statuses() == {LOAD: "succeeded"}
+
+
+def test_the_old_rows_of_a_growing_file_do_not_hide_a_bad_day(folder):
+    folder.describe(folder.SHOTS)
+    old = folder.shots(1, 5000, days=100, bad=5)
+    folder.write("in/all.csv", HEADER, *old)
+    folder.run()
+    folder.write("in/all.csv", HEADER, *old, *folder.shots(101, bad=20))
+    assert "The rejection rate has jumped" in folder.run()[LOAD].message
+
+
+def test_a_file_that_is_still_being_written_is_not_loaded(drop, monkeypatch):
+    def while_it_grows(options, check, run=loading.run):
+        drop.drop(2, 41)
+        return run(options, check)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(loading, "run", while_it_grows)
+        assert "002.csv was still being written" in drop.run()[LOAD].message
+    assert stored() == 0
+    assert (drop.statuses(), stored()) == ({LOAD: "succeeded"}, 81)
