@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy import ColumnElement, Connection, Table, TableClause, func, select
 from sqlalchemy.dialects.postgresql import REGCLASS
 
-from gvatlas.database.bulk import copy_batches
+from gvatlas.database.bulk import copy_batches, refresh_statistics
 from gvatlas_etl.job import Job
 
 Condition = ColumnElement[bool]
@@ -85,10 +85,18 @@ def merge(
         new = new.select_from(staged)
         if matched:
             new = new.where(~sa.exists().select_from(table).where(*same).correlate(staged))
+        first = is_empty(job, table)
         execute(sa.insert(table).from_select(["dataset", *staged.c.keys()], new))
+        if first:
+            refresh_statistics(job.connection, table, total)
     job.inserted += total - matched
     job.updated += updated
     job.unchanged += matched - updated
+
+
+def is_empty(job: Job, table: Table) -> bool:
+    """Return whether a table has no row of the job's dataset."""
+    return not job.connection.scalar(select(sa.exists().where(table.c.dataset == job.dataset)))
 
 
 def is_partitioned(table: Table) -> bool:

@@ -6,7 +6,7 @@ import polars as pl
 import sqlalchemy as sa
 from sqlalchemy import ColumnElement, Table, TableClause, func, select
 
-from gvatlas.database.bulk import copy_batches
+from gvatlas.database.bulk import copy_batches, refresh_statistics
 from gvatlas_etl import storing
 from gvatlas_etl.columns import Columns
 from gvatlas_etl.identity import KEY_REASON, Identity
@@ -64,10 +64,10 @@ def store(
     key = table.primary_key.columns[1].name
     keyed = (rows.rename({"source_key": key}) for rows in records)
     batches = (rows.select(c.name for c in table.c if c.name in rows.columns) for rows in keyed)
-    if job.connection.scalar(select(table.c[key]).filter_by(dataset=job.dataset).limit(1)) is None:
+    if storing.is_empty(job, table):
         named = (rows.with_columns(dataset=pl.lit(job.dataset)) for rows in batches)
         job.inserted += copy_batches(job.connection, table, named)
-        job.connection.execute(select(func.restricted.refresh_statistics(table.name)))
+        refresh_statistics(job.connection, table, job.inserted)
         return
     staged = storing.stage(job, table, batches)
     if adopt:

@@ -7,13 +7,14 @@ from typing import TypeVar, cast
 
 import polars as pl
 import psycopg
-from sqlalchemy import Connection, TableClause
+from sqlalchemy import Connection, TableClause, func, select
 
 from gvatlas.database import wire
 
 T = TypeVar("T")
 
 _BATCH_ROWS = 50_000
+_FEW_ROWS = 2000
 
 
 def copy(connection: Connection, table: TableClause, frame: pl.DataFrame) -> None:
@@ -22,7 +23,13 @@ def copy(connection: Connection, table: TableClause, frame: pl.DataFrame) -> Non
     Geometry goes in as EWKB, binary or hexadecimal, or as EWKT, and JSON as text. A list of
     numbers becomes an array.
     """
-    copy_batches(connection, table, [frame])
+    refresh_statistics(connection, table, copy_batches(connection, table, [frame]))
+
+
+def refresh_statistics(connection: Connection, table: TableClause, added: int) -> None:
+    """Tell the planner of a new dataset's or run's rows, unless any plan would be quick."""
+    if added > _FEW_ROWS:
+        connection.execute(select(func.core.refresh_statistics(table.fullname)))
 
 
 def copy_batches(

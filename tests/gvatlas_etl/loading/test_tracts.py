@@ -4,6 +4,7 @@ import pytest
 import shapely
 from libpysal.graph import Graph
 
+import gvatlas
 from gvatlas.api.load import load
 from gvatlas.errors import InputError
 from gvatlas_etl.adjacency import find_neighbors
@@ -153,3 +154,14 @@ def test_a_latin_1_shapefile_names_the_option_that_gives_the_right_text(tmp_path
         load("tracts", path, name="d")
     load("tracts", path, name="d", encoding="latin-1")
     assert rows("SELECT geoid FROM core.tract") == ["Doña Ana"]
+
+
+def test_the_planner_knows_a_second_datasets_size_at_once(database, tmp_path):
+    for name in ("first", "second"):
+        rows = "".join(f"{name}{number},{number}\n" for number in range(3000))
+        (tmp_path / "areas.csv").write_text(f"geoid,rate\n{rows}")
+        gvatlas.load("tracts", tmp_path / "areas.csv", name=name)
+    for table in ("tract", "tract_measure"):
+        query = f"EXPLAIN (FORMAT json) SELECT * FROM core.{table} WHERE dataset = 'second'"
+        (found,) = gvatlas.sql(query).iloc[0, 0]
+        assert found["Plan"]["Plan Rows"] == pytest.approx(3000, rel=0.2)
