@@ -77,7 +77,8 @@ def _security(cluster: ClusterOptions) -> Security:
     # Dask takes the files that are not given from its own configuration.
     given = {name: str(path) for name, path in files.items() if path}
     security = Security(require_encryption=cluster.encrypted, **given)
-    if cluster.encrypted and not (security.tls_ca_file and security.tls_client_cert):
+    found = security.get_tls_config_for_role("client")
+    if cluster.encrypted and not (found["ca_file"] and found["cert"]):
         raise SetupError(f"{cluster.scheduler} needs TLS files: an authority and a certificate.")
     if missing := [str(path) for path in files.values() if path and not path.is_file()]:
         raise SetupError(f"The cluster's TLS file {missing[0]} does not exist.")
