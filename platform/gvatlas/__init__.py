@@ -2,7 +2,7 @@
 
 from gvatlas.api.bym import fit_bym, simulate_tracts
 from gvatlas.api.compare import compare
-from gvatlas.api.database import database_url, get_run, list_runs, sql
+from gvatlas.api.database import backup, database_url, get_run, list_runs, restore, sql
 from gvatlas.api.demo import demo
 from gvatlas.api.geocode import geocode
 from gvatlas.api.hawkes import fit_hawkes, simulate_shots
@@ -37,6 +37,7 @@ __all__ = [
     "Run",
     "SetupError",
     "aggregate",
+    "backup",
     "compare",
     "database_url",
     "delete",
@@ -53,6 +54,7 @@ __all__ = [
     "load",
     "prune",
     "report",
+    "restore",
     "run",
     "schedule",
     "score",

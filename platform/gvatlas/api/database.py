@@ -1,13 +1,56 @@
-"""Queries, connection URLs and recorded runs."""
+"""Queries, connection URLs, recorded runs, backups and other people's access."""
 
+import ipaddress
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import field
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
-from gvatlas.options import Role
+from pydantic import Field
+
+from gvatlas.options import Role, options
 from gvatlas.runs import LIST_RUNS, Run
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_KEY_ADVICE = (
+    "The backup holds hashed identifiers but not their key. Without the key, the restored database "
+    "can be read and scored, but can take no more sales, recoveries or arrests."
+)
+
+
+@options
+class ShareOptions:
+    """How other desks reach the embedded server."""
+
+    address: str = field(kw_only=False)
+    """The IP address of this machine to listen on."""
+
+    allow: Annotated[tuple[str, ...], Field(min_length=1)]
+    """A network that may connect, such as 10.1.2.0/24."""
+
+    port: Annotated[int, Field(ge=1024, le=65535)] | None = None
+    """The port to use from now on; by default the present one."""
+
+    host: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9.-]*$")] | None = None
+    """The name by which other desks know this machine; by default the address."""
+
+    certificate: Path | None = None
+    """The server's certificate, in PEM; by default gvatlas signs one itself."""
+
+    key: Path | None = None
+    """That certificate's private key."""
+
+    def __post_init__(self) -> None:
+        address = ipaddress.ip_address(self.address)
+        if address.is_unspecified or str(address) == "127.0.0.1" or "%" in self.address:
+            raise ValueError(f"give one of this machine's network addresses, not {self.address}")
+        for network in self.allow:
+            if not ipaddress.ip_network(network).prefixlen or "%" in network:
+                raise ValueError(f"allow your own networks, not {network}")
+        if bool(self.certificate) != bool(self.key):
+            raise ValueError("a certificate and its key go together")
 
 
 def sql(
@@ -40,3 +83,39 @@ def list_runs() -> "pd.DataFrame":
 def get_run(run: int | str) -> Run:
     """Return the run with this number, or the latest successful one with this name."""
     return Run.find(run)
+
+
+def backup(file: str | Path, *, replace: bool = False) -> str:
+    """Write the database, with its stored models, to a file. Return what the user must know."""
+    from gvatlas.database import backup
+
+    path = Path(file)
+    backup.backup(path, replace=replace)
+    told = [f"Wrote {path} ({path.stat().st_size / 1e6:,.1f} MB). It is not encrypted."]
+    if key := _needed_key():
+        told += [_KEY_ADVICE, f"Keep a copy of {key} somewhere safe, apart from the backup."]
+    return "\n".join(told)
+
+
+def restore(file: str | Path, *, replace: bool = False) -> str:
+    """Restore a backup. Return what the user must know.
+
+    A database that holds anything is refused, unless `replace` says to discard it.
+    """
+    from gvatlas.database import backup, logins
+
+    backup.restore(Path(file), replace=replace)
+    told = [f"Restored {file}."]
+    if (key := _needed_key()) and not key.exists():
+        told += [_KEY_ADVICE, f"Copy the key to {key}, or name its file with GVATLAS_KEY_FILE."]
+    if former := [login.name for login in logins.everyone() if login.role == "former"]:
+        told += [f"`gvatlas db login create` gives these their tables back: {', '.join(former)}."]
+    return "\n".join(told)
+
+
+def _needed_key() -> Path | None:
+    from gvatlas.database.connection import administration
+    from gvatlas_etl.restricted.hashing import key_path
+
+    with administration() as admin:
+        return key_path() if admin.execute("SELECT FROM restricted.hash_key").rowcount else None

@@ -2,17 +2,20 @@
 
 import os
 import sys
+from pathlib import Path
 from typing import Annotated
 
 from cyclopts import App, Parameter
-from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from gvatlas import settings
-from gvatlas.database import connection, query, server
+from gvatlas.api import database
+from gvatlas.database import connection, logins, query, server, sharing
 from gvatlas.errors import DatabaseError, InputError
 from gvatlas.options import Role
 
 db = App(name="db", help="Start, stop and reach the database.")
+login = db.command(App(name="login", help="Create, list and remove people's logins."))
+Flag = Annotated[bool, Parameter(negative=())]
 
 
 def sql(
@@ -65,6 +68,8 @@ def status() -> None:
             f"{postgis}, database {link.info.dbname} at {link.info.host}:{link.info.port}"
             + (f", stored in {settings.home()}" if embedded else "")
         )
+    if embedded and (known := server.Secrets.read()) and (shared := known.sharing):
+        print(f"Shared over TLS at {shared['address']} with {', '.join(shared['networks'])}")
 
 
 @db.command
@@ -95,8 +100,95 @@ def shell(*, role: Role = "analyst") -> None:
     role
         The role to connect as.
     """
-    parts = conninfo_to_dict(connection.url(role))
-    # Other users of the machine can read a process's arguments, but not its environment.
-    password = {"PGPASSWORD": str(parts.pop("password"))} if "password" in parts else {}
-    psql = server.program("psql")
-    os.execve(psql, [psql, make_conninfo(**parts)], os.environ | password)  # type: ignore[arg-type]
+    command, environment = connection.client("psql", connection.url(role))
+    os.execve(command[0], command, environment)
+
+
+@db.command
+def backup(file: Path, /, *, replace: Flag = False) -> None:
+    """Write the database, with its stored models, to a file that only you can read.
+
+    Parameters
+    ----------
+    file
+        The file to write.
+    replace
+        Replace the file if it exists, once the new backup is whole.
+    """
+    print(database.backup(file, replace=replace))
+
+
+@db.command
+def restore(file: Path, /, *, replace: Flag = False) -> None:
+    """Restore a backup into an empty database.
+
+    Parameters
+    ----------
+    file
+        A file from `gvatlas db backup`.
+    replace
+        Discard all that the database holds now, people's own tables included.
+    """
+    print(database.restore(file, replace=replace))
+
+
+@db.command
+def share(options: Annotated[database.ShareOptions, Parameter(name="*")]) -> None:
+    """Let other desks connect over TLS. The server restarts."""
+    certificate = sharing.share(options)
+    status()
+    if not options.certificate:
+        print(f"Each desk needs {certificate}, saved as ~/.postgresql/root.crt.")
+
+
+@db.command
+def unshare() -> None:
+    """Take connections from this machine only. The server restarts."""
+    sharing.unshare()
+    print("Only this machine can connect.")
+
+
+@login.command
+def create(name: str, /, *, role: Role = "analyst", timeout_seconds: int = 300) -> None:
+    """Make a login and print its URL, whose password is not shown again.
+
+    Parameters
+    ----------
+    name
+        Lower-case letters, digits and underscores.
+    role
+        What the person may read and write.
+    timeout_seconds
+        How long a statement of a gis, analyst or steward login may run; 0 for no limit.
+    """
+    print(logins.create(name, role, timeout_seconds=timeout_seconds))
+
+
+@login.command(name="list")
+def list_logins() -> None:
+    """List the logins."""
+    row = "{:<24} {:<8} {:<8} {}".format
+    print(row("name", "role", "timeout", "sessions"))
+    for each in logins.everyone():
+        print(row(each.name, each.role, each.statement_timeout or "", each.sessions))
+
+
+@login.command
+def reset(name: str, /) -> None:
+    """Give a login a new password, end its sessions, and print its URL."""
+    print(logins.reset(name))
+
+
+@login.command
+def remove(name: str, /, *, drop_tables: Flag = False) -> None:
+    """Remove a login and end its sessions.
+
+    Parameters
+    ----------
+    name
+        The login.
+    drop_tables
+        Also drop the person's own tables and views.
+    """
+    kept = logins.remove(name, drop_tables=drop_tables)
+    print(f"Removed {name}." + " Their tables stay; --drop-tables drops them." * kept)

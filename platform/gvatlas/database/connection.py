@@ -1,6 +1,6 @@
 """Connections to the database in a given role, with the server up and the schema current."""
 
-import hashlib
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -8,15 +8,22 @@ from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 import psycopg
-from psycopg.conninfo import conninfo_to_dict
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from gvatlas import settings
 from gvatlas.database import server
+from gvatlas.database.stamp import Stamp, schema_digest
 from gvatlas.errors import DatabaseError
 from gvatlas.options import Role
 
 if TYPE_CHECKING:
     import sqlalchemy
+
+# A person who acts in their own role stays themselves, and so keeps their scratch schema.
+_SWITCH_ROLE = """
+    SELECT set_config('role', %s, false) FROM pg_roles
+    WHERE rolname = session_user AND shobj_description(oid, 'pg_authid') IS DISTINCT FROM %s
+"""
 
 
 def connect(role: Role) -> psycopg.Connection:
@@ -27,11 +34,12 @@ def connect(role: Role) -> psycopg.Connection:
     """
     with database_errors():
         connection = _open(role)
-        installed = _installed_digest(connection)
-        if installed == schema_digest():
+        installed = Stamp.read(connection)
+        if installed and installed.digest == schema_digest():
             return connection
         connection.close()
         if installed and settings.database_url():
+            installed.refuse_newer()
             raise DatabaseError(
                 "The database was set up by another version of gvatlas. Run `gvatlas db upgrade`."
             )
@@ -57,10 +65,20 @@ def upgrade() -> None:
     """Create the roles and bring the schema to this version's, in one transaction."""
     from gvatlas.database.migration import migrate
 
-    with database_errors():
-        admin = psycopg.connect(_own_url() or server.start().url(server.ADMIN))
-    with _sqlalchemy(admin) as connection, connection.begin():
-        migrate(connection, schema_digest())
+    with administration() as admin, _sqlalchemy(admin) as connection, connection.begin():
+        migrate(connection)
+
+
+@contextmanager
+def administration() -> Iterator[psycopg.Connection]:
+    """Yield an autocommit connection with the login's full rights, whatever the schema's state."""
+    with database_errors(), psycopg.connect(admin_url(), autocommit=True) as admin:
+        yield admin
+
+
+def admin_url() -> str:
+    """Return the URL of the user's own server, or that of the embedded server's superuser."""
+    return _own_url() or server.start().url(server.ADMIN)
 
 
 def url(role: Role) -> str:
@@ -74,10 +92,12 @@ def url(role: Role) -> str:
     return f"{own}{'&' if '?' in own else '?'}options={quote(options.strip())}"
 
 
-def schema_digest() -> str:
-    """Return a hash of the migrations and SQL files that this version ships."""
-    files = [*settings.bundled("alembic").rglob("*.py"), *settings.bundled("sql").rglob("*.sql")]
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(files))).hexdigest()[:16]
+def client(name: str, url: str) -> tuple[list[str], dict[str, str]]:
+    """Return the command and the environment that point one of PostgreSQL's programs at a URL."""
+    parts = {key: str(value) for key, value in conninfo_to_dict(url).items()}
+    # Other users of the machine can read a process's arguments, but not its environment.
+    password = {"PGPASSWORD": parts.pop("password")} if "password" in parts else {}
+    return [str(server.program(name)), f"--dbname={make_conninfo(**parts)}"], os.environ | password
 
 
 @contextmanager
@@ -119,18 +139,10 @@ def _open(role: Role) -> psycopg.Connection:
     login = server.login_name(role)
     if own := _own_url():
         connection = psycopg.connect(own, autocommit=True)
-        if _installed_digest(connection):  # before that, the role may not exist
-            connection.execute("SELECT set_config('role', %s, false)", [login])
+        if Stamp.read(connection):  # before that, the role may not exist
+            connection.execute(_SWITCH_ROLE, [login, server.login_comment(role)])
         return connection
     if known := server.Secrets.read():
         with suppress(psycopg.OperationalError):
             return psycopg.connect(known.url(login), autocommit=True, connect_timeout=10)
     return psycopg.connect(server.start().url(login), autocommit=True)
-
-
-def _installed_digest(connection: psycopg.Connection) -> str | None:
-    """Read the digest from the catalogue, which is open to every role."""
-    comment = connection.execute(
-        "SELECT obj_description(oid, 'pg_namespace') FROM pg_namespace WHERE nspname = 'gvatlas'"
-    ).fetchone()
-    return str(comment[0]).split()[-1] if comment else None

@@ -1,21 +1,25 @@
 """Bringing a database to this version's schema. `alembic/env.py` holds the Alembic side."""
 
+from dataclasses import replace
+from importlib.metadata import version
+from typing import cast
+
 import alembic.command
 import psycopg
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
 from sqlalchemy import Connection
 
 from gvatlas import settings
+from gvatlas.database.stamp import Stamp, schema_digest
 from gvatlas.errors import DatabaseError
 from gvatlas.progress import log
 
 VERSION_SCHEMA = "gvatlas"
 
 
-def migrate(connection: Connection, digest: str) -> None:
-    """Run the set-up and the migrations in the caller's transaction, and record the digest."""
+def migrate(connection: Connection) -> None:
+    """Run the set-up and the migrations in the caller's transaction, and stamp the result."""
     log.info("Setting up the schema")
     run_script(connection, "SELECT pg_advisory_xact_lock(hashtext('gvatlas schema'))")
     # Waiting longer for a table would make every new reader of it queue behind this upgrade.
@@ -30,11 +34,12 @@ def migrate(connection: Connection, digest: str) -> None:
         ) from error
     run_script(connection, "SET LOCAL ROLE gvatlas_owner")
     run_script(connection, f"CREATE SCHEMA IF NOT EXISTS {VERSION_SCHEMA}")
-    config = alembic_config(connection)
-    _refuse_newer(connection, config)
-    alembic.command.upgrade(config, "head")
-    comment = f"The version of the gvatlas schema. Digest: {digest}"
-    run_script(connection, f"COMMENT ON SCHEMA {VERSION_SCHEMA} IS '{comment}'")
+    if installed := Stamp.read(cast(psycopg.Connection, connection.connection.driver_connection)):
+        # Alembic's own command moves the revision but not the stamp.
+        replace(installed, revision=_revision(connection)).refuse_newer()
+    alembic.command.upgrade(alembic_config(connection), "head")
+    stamp = Stamp(version("gvatlas"), _revision(connection), schema_digest())
+    run_script(connection, stamp.statement)
 
 
 def alembic_config(connection: Connection) -> Config:
@@ -49,10 +54,6 @@ def run_script(connection: Connection, script: str) -> None:
     connection.connection.cursor().execute(script)
 
 
-def _refuse_newer(connection: Connection, config: Config) -> None:
+def _revision(connection: Connection) -> str:
     context = MigrationContext.configure(connection, opts={"version_table_schema": VERSION_SCHEMA})
-    known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-    if (current := context.get_current_revision()) and current not in known:
-        raise DatabaseError(
-            f"The database is at revision {current}, newer than this gvatlas. Upgrade gvatlas."
-        )
+    return context.get_current_revision() or ""

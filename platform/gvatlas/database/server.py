@@ -1,4 +1,4 @@
-"""The embedded PostgreSQL server: one for each GVATLAS_HOME, on loopback only."""
+"""The embedded PostgreSQL server: one for each GVATLAS_HOME, on loopback unless shared."""
 
 import json
 import secrets
@@ -7,7 +7,7 @@ import socket
 import tempfile
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import get_args
+from typing import TypedDict, get_args
 
 import psycopg
 from psycopg import sql
@@ -22,12 +22,23 @@ _DATABASE = "gvatlas"
 _HOST = "127.0.0.1"
 
 
+class Sharing(TypedDict):
+    """How other desks reach the server. The certificate and its key are PEM text."""
+
+    address: str
+    host: str
+    networks: list[str]
+    certificate: str
+    key: str
+
+
 @dataclass(frozen=True)
 class Secrets:
-    """The server's port, and the password of each login."""
+    """The server's port, the password of each role's login, and how the server is shared."""
 
     port: int
     passwords: dict[str, str]
+    sharing: Sharing | None = None
 
     @staticmethod
     def read() -> "Secrets | None":
@@ -49,6 +60,11 @@ class Secrets:
 def login_name(role: Role) -> str:
     """Return a role's name in PostgreSQL, where all of a server's databases share the names."""
     return f"gvatlas_{role}"
+
+
+def login_comment(role: str) -> str:
+    """Return the comment that marks a person's own login."""
+    return f"A person's gvatlas login: {role}."
 
 
 def start() -> Secrets:
@@ -77,6 +93,16 @@ def stop() -> bool:
     if running:
         _run("pg_ctl", "stop", "--pgdata", _data(), "--mode=fast")
     return running
+
+
+def restart(known: Secrets) -> None:
+    """Stop the server, and start it again with other settings."""
+    from filelock import FileLock
+
+    with FileLock(settings.home() / "server.lock"):
+        stop()
+        known.write()
+        _launch(known)
 
 
 def is_running() -> bool:
@@ -157,9 +183,11 @@ def _launch(known: Secrets) -> Secrets:
         log.warning("Port %d is taken, so the database moves to port %d", known.port, port)
         known = replace(known, port=port)
         known.write()
+    _write_access(known)
     memory_mb = psutil.virtual_memory().total // 2**20
     configuration = {
-        "listen_addresses": _HOST,
+        "listen_addresses": f"{_HOST},{known.sharing['address']}" if known.sharing else _HOST,
+        "ssl": "on" if known.sharing else "off",
         "port": port,
         "unix_socket_directories": "",
         "timezone": "UTC",
@@ -177,6 +205,30 @@ def _launch(known: Secrets) -> Secrets:
     arguments = ("--pgdata", _data(), "--log", log_file, "--options", flags, "--timeout=600")
     _run("pg_ctl", "start", *arguments, log_file=log_file)
     return known
+
+
+def _write_access(known: Secrets) -> None:
+    """Write who may connect. Other desks need TLS, an allowed network and a person's own login."""
+    from gvatlas.database import account
+
+    sharing = known.sharing
+    networks = sharing["networks"] if sharing else []
+    rules = [
+        f"host all all {_HOST}/32 scram-sha-256",
+        *(f"host all {','.join(known.passwords)} {network} reject" for network in networks),
+        *(f"hostssl {_DATABASE} all {network} scram-sha-256" for network in networks),
+    ]
+    for name, text in {
+        "pg_hba.conf": "\n".join(["# gvatlas writes this file at each start.", *rules, ""]),
+        "server.crt": sharing["certificate"] if sharing else "",
+        "server.key": sharing["key"] if sharing else "",
+    }.items():
+        path = _data() / name
+        path.touch(0o600)
+        account.give(path)
+        # Left alone if it is right, so that the server can start on a full disk.
+        if path.read_text() != text:
+            path.write_text(text)
 
 
 def _create_database(known: Secrets) -> None:

@@ -46,6 +46,13 @@ def test_a_database_newer_than_the_code_is_refused(database, cli):
     assert (refused.status, "newer than this gvatlas" in refused.err) == (1, True)
 
 
+def test_no_command_puts_older_views_over_a_later_versions(database, cli):
+    later = "COMMENT ON SCHEMA gvatlas IS 'Version: 99.0, Revision: 0001, Digest: other'"
+    gvatlas.sql(later, role="owner")
+    for command in (["sql", "SELECT 1"], ["db", "upgrade"]):
+        assert "(gvatlas 99.0, revision" in cli(*command).err
+
+
 def test_an_empty_database_needs_no_superuser_once_postgis_and_the_roles_exist(
     cluster, cli, monkeypatch
 ):
