@@ -472,6 +472,12 @@ def upgrade() -> None:
         comment="An alcohol licence. core.active_premises gives one row a premises, for counting.",
     )
     op.create_index(
+        op.f("outlet_dataset_premises_key_idx"),
+        "outlet",
+        ["dataset", "premises_key"],
+        schema="core",
+    )
+    op.create_index(
         op.f("outlet_geom_idx"),
         "outlet",
         ["geom"],
@@ -521,11 +527,33 @@ def upgrade() -> None:
         sa.Column("geoid", sa.Text(), nullable=False, comment="A tract."),
         sa.Column("neighbor_geoid", sa.Text(), nullable=False, comment="Its neighbour."),
         sa.Column("weight", sa.Double(), nullable=False, comment="The pair's adjacency weight."),
+        sa.Column(
+            "geom",
+            Geometry(geometry_type="LINESTRING", srid=4326, spatial_index=False),
+            nullable=True,
+            comment="A line between the two, in one of the pair's rows.",
+        ),
+        sa.Column(
+            "feature_id",
+            sa.Integer(),
+            sa.Identity(),
+            nullable=False,
+            comment="Its key in its gis layer.",
+        ),
+        sa.UniqueConstraint("feature_id", name=op.f("tract_neighbor_feature_id_key")),
         sa.PrimaryKeyConstraint(
             "dataset", "geoid", "neighbor_geoid", name=op.f("tract_neighbor_pkey")
         ),
         schema="core",
         comment="A pair of neighbouring tracts, stored in both directions.",
+    )
+    op.create_index(
+        op.f("tract_neighbor_geom_idx"),
+        "tract_neighbor",
+        ["geom"],
+        schema="core",
+        postgresql_using="gist",
+        postgresql_where="geom IS NOT NULL",
     )
     op.create_table(
         "measure",
@@ -583,6 +611,14 @@ def upgrade() -> None:
         sa.Column(
             "value", sa.Double(), nullable=True, comment="The value; null where it is unknown."
         ),
+        sa.Column(
+            "feature_id",
+            sa.Integer(),
+            sa.Identity(),
+            nullable=False,
+            comment="Its key in its gis layer.",
+        ),
+        sa.UniqueConstraint("feature_id", name=op.f("tract_measure_feature_id_key")),
         sa.PrimaryKeyConstraint("dataset", "measure", "geoid", name=op.f("tract_measure_pkey")),
         schema="core",
         comment="One number about one tract.",

@@ -3,6 +3,7 @@
 import sqlalchemy as sa
 from alembic import op
 from geoalchemy2 import Geometry
+from sqlalchemy.dialects import postgresql
 
 revision = "0005"
 down_revision = "0004"
@@ -98,6 +99,23 @@ def upgrade() -> None:
             nullable=False,
             comment="The events expected since the last one; exponential, mean 1.",
         ),
+        sa.Column(
+            "occurred_at", sa.DateTime(timezone=True), nullable=False, comment="When it happened."
+        ),
+        sa.Column(
+            "link",
+            Geometry(geometry_type="LINESTRING", srid=4326, spatial_index=False),
+            nullable=True,
+            comment="From its parent in its chain, if that is elsewhere.",
+        ),
+        sa.Column(
+            "feature_id",
+            sa.Integer(),
+            sa.Identity(),
+            nullable=False,
+            comment="Its key in its gis layer.",
+        ),
+        sa.UniqueConstraint("feature_id", name=op.f("event_trigger_feature_id_key")),
         sa.ForeignKeyConstraint(
             ["run_id"],
             ["results.run.run_id"],
@@ -107,6 +125,20 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run_id", "event_id", name=op.f("event_trigger_pkey")),
         schema="results",
         comment="One fitted event of a Hawkes run, with posterior mean probabilities.",
+    )
+    op.create_index(
+        op.f("event_trigger_run_id_occurred_at_idx"),
+        "event_trigger",
+        ["run_id", "occurred_at"],
+        schema="results",
+    )
+    op.create_index(
+        op.f("event_trigger_link_idx"),
+        "event_trigger",
+        ["link"],
+        schema="results",
+        postgresql_using="gist",
+        postgresql_where="link IS NOT NULL",
     )
     op.create_table(
         "coverage_gap",
@@ -169,6 +201,14 @@ def upgrade() -> None:
             nullable=False,
             comment="The cell.",
         ),
+        sa.Column(
+            "feature_id",
+            sa.Integer(),
+            sa.Identity(),
+            nullable=False,
+            comment="Its key in its gis layer.",
+        ),
+        sa.UniqueConstraint("feature_id", name=op.f("residual_cell_feature_id_key")),
         sa.ForeignKeyConstraint(
             ["run_id"],
             ["results.run.run_id"],
@@ -178,4 +218,102 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run_id", "east", "north", name=op.f("residual_cell_pkey")),
         schema="results",
         comment="One 500 m square of a Hawkes run's residual map.",
+    )
+    op.create_index(
+        op.f("residual_cell_geom_idx"),
+        "residual_cell",
+        ["geom"],
+        schema="results",
+        postgresql_using="gist",
+    )
+    op.create_table(
+        "background_cell",
+        sa.Column("run_id", sa.Integer(), nullable=False, comment="The run."),
+        sa.Column(
+            "east",
+            sa.Integer(),
+            nullable=False,
+            comment="The cell's column, from the events' centre.",
+        ),
+        sa.Column("north", sa.Integer(), nullable=False, comment="The cell's row."),
+        sa.Column(
+            "expected",
+            sa.Double(),
+            nullable=False,
+            comment="The background events expected in it over the whole period.",
+        ),
+        sa.Column(
+            "events_per_km2_year",
+            sa.Double(),
+            nullable=False,
+            comment="Their rate, over the time that it was observed.",
+        ),
+        sa.Column(
+            "zones",
+            postgresql.ARRAY(sa.SmallInteger()),
+            nullable=False,
+            comment="The zones whose backgrounds reach it.",
+        ),
+        sa.Column(
+            "zone_events_per_km2",
+            postgresql.ARRAY(sa.Double()),
+            nullable=False,
+            comment="What each of them expects over the period.",
+        ),
+        sa.Column(
+            "geom",
+            Geometry(geometry_type="POLYGON", srid=4326, spatial_index=False, nullable=False),
+            nullable=False,
+            comment="The cell.",
+        ),
+        sa.Column(
+            "feature_id",
+            sa.Integer(),
+            sa.Identity(),
+            nullable=False,
+            comment="Its key in its gis layer.",
+        ),
+        sa.UniqueConstraint("feature_id", name=op.f("background_cell_feature_id_key")),
+        sa.ForeignKeyConstraint(
+            ["run_id"],
+            ["results.run.run_id"],
+            name=op.f("background_cell_run_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("run_id", "east", "north", name=op.f("background_cell_pkey")),
+        schema="results",
+        comment="One 250 m square of a Hawkes run's background: the events with no contagion.",
+    )
+    op.create_index(
+        op.f("background_cell_geom_idx"),
+        "background_cell",
+        ["geom"],
+        schema="results",
+        postgresql_using="gist",
+    )
+    op.create_table(
+        "background_zone",
+        sa.Column("run_id", sa.Integer(), nullable=False, comment="The run."),
+        sa.Column("zone", sa.SmallInteger(), nullable=False, comment="The zone, from 1."),
+        sa.Column(
+            "starts_at",
+            sa.DateTime(timezone=True),
+            nullable=False,
+            comment="The start of the period's first hour.",
+        ),
+        sa.Column(
+            "hourly",
+            postgresql.ARRAY(sa.REAL()),
+            nullable=False,
+            comment="Each hour's share of its background; 0 if unobserved.",
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"],
+            ["results.run.run_id"],
+            name=op.f("background_zone_run_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("run_id", "zone", name=op.f("background_zone_pkey")),
+        schema="results",
+        comment="The background by hour in a city, or in a part observed at the same times.",
     )

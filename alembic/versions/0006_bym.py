@@ -274,6 +274,14 @@ def upgrade() -> None:
             nullable=False,
             comment="Whether it was fitted and sd is under 30% of relative_risk.",
         ),
+        sa.Column(
+            "feature_id",
+            sa.Integer(),
+            sa.Identity(),
+            nullable=False,
+            comment="Its key in its gis layer.",
+        ),
+        sa.UniqueConstraint("feature_id", name=op.f("tract_risk_feature_id_key")),
         sa.ForeignKeyConstraint(
             ["run_id"],
             ["results.run.run_id"],
@@ -295,6 +303,14 @@ def upgrade() -> None:
             nullable=False,
             comment="The posterior mean of its value times its slope.",
         ),
+        sa.Column(
+            "feature_id",
+            sa.Integer(),
+            sa.Identity(),
+            nullable=False,
+            comment="Its key in its gis layer.",
+        ),
+        sa.UniqueConstraint("feature_id", name=op.f("tract_effect_feature_id_key")),
         sa.ForeignKeyConstraint(
             ["run_id"],
             ["results.run.run_id"],

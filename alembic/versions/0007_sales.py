@@ -412,3 +412,60 @@ def upgrade() -> None:
         schema="core",
         comment="A year's reported crimes in a place, or those of one of its police agencies.",
     )
+    op.create_table(
+        "tract_sales",
+        sa.Column("dataset", sa.Text(), nullable=False, comment="The sales dataset."),
+        sa.Column(
+            "year", sa.SmallInteger(), nullable=False, comment="The calendar year of the sales."
+        ),
+        sa.Column(
+            "geoid", sa.Text(), nullable=False, comment="The tract of the purchasers' homes."
+        ),
+        sa.Column(
+            "tracts", sa.Text(), nullable=False, comment="The dataset that the tract belongs to."
+        ),
+        sa.Column(
+            "recoveries",
+            sa.Text(),
+            nullable=True,
+            comment="The recoveries dataset, if one was given.",
+        ),
+        sa.Column(
+            "sales",
+            sa.Integer(),
+            nullable=True,
+            comment="Completed transfers; null if there are none or they are hidden.",
+        ),
+        sa.Column(
+            "recovered",
+            sa.Integer(),
+            nullable=True,
+            comment="Those recovered within 365 days; null if none or hidden.",
+        ),
+        sa.Column(
+            "feature_id",
+            sa.Integer(),
+            sa.Identity(),
+            nullable=False,
+            comment="Its key in its gis layer.",
+        ),
+        sa.UniqueConstraint("feature_id", name=op.f("tract_sales_feature_id_key")),
+        sa.ForeignKeyConstraint(
+            ["dataset"],
+            ["core.dataset.dataset"],
+            name=op.f("tract_sales_dataset_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["tracts"],
+            ["core.dataset.dataset"],
+            name=op.f("tract_sales_tracts_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("dataset", "year", "geoid", name=op.f("tract_sales_pkey")),
+        schema="core",
+        comment="A year's sales to a tract's residents, from restricted.publish_tract_sales.",
+    )
+    op.create_index(
+        op.f("tract_sales_tracts_geoid_idx"), "tract_sales", ["tracts", "geoid"], schema="core"
+    )

@@ -191,6 +191,14 @@ def upgrade() -> None:
             nullable=True,
             comment="Their share of the dataset's events in this table.",
         ),
+        sa.Column(
+            "feature_id",
+            sa.Integer(),
+            sa.Identity(),
+            nullable=False,
+            comment="Its key in its gis layer.",
+        ),
+        sa.UniqueConstraint("feature_id", name=op.f("comparison_place_feature_id_key")),
         sa.ForeignKeyConstraint(
             ["run_id"],
             ["results.run.run_id"],
@@ -200,6 +208,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("run_id", "dataset", "place", name=op.f("comparison_place_pkey")),
         schema="results",
         comment="One dataset's events in one place, over the period that a comparison covers.",
+    )
+    op.create_index(
+        op.f("comparison_place_geom_idx"),
+        "comparison_place",
+        ["geom"],
+        schema="results",
+        postgresql_using="gist",
     )
     op.create_table(
         "comparison_month",

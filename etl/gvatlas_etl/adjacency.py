@@ -4,14 +4,14 @@ import numpy as np
 import polars as pl
 import shapely
 from numpy.typing import NDArray
-from sqlalchemy import delete, func, select
+from sqlalchemy import Text, cast, delete, func, select
 
 from gvatlas.api.load import Adjacency
 from gvatlas.database.bulk import copy
 from gvatlas.errors import InputError
 from gvatlas.tables import core
 from gvatlas_etl.columns import listed
-from gvatlas_etl.geometry import Shapes
+from gvatlas_etl.geometry import Shapes, shapes_as_ewkb
 from gvatlas_etl.job import Job
 
 SUPPLIED = "supplied"
@@ -61,15 +61,23 @@ def refresh_neighbors(job: Job) -> None:
         pairs = {"geoid": geoids[first], "neighbor_geoid": geoids[second], "weight": weights}
         store_neighbors(job, pl.DataFrame(pairs))
         job.describe(adjacency=rule, adjacency_distance_m=distance_m)
+    else:
+        store_neighbors(job, stored_pairs(job))  # their lines follow the polygons
     report_graph(job, rule)
 
 
 def store_neighbors(job: Job, pairs: pl.DataFrame) -> None:
-    """Replace the dataset's neighbours with these pairs, in both directions."""
-    job.connection.execute(delete(core.tract_neighbor).filter_by(dataset=job.dataset))
+    """Replace the dataset's neighbours with these pairs, in both directions, if they differ."""
     back = pairs.select(geoid="neighbor_geoid", neighbor_geoid="geoid", weight="weight")
-    both = pl.concat([pairs, back]).with_columns(dataset=pl.lit(job.dataset))
-    copy(job.connection, core.tract_neighbor, both)
+    both = pl.concat([pairs, back]).sort("geoid", "neighbor_geoid")
+    both = both.with_columns(geom=_lines(job, both))
+    pair = core.tract_neighbor.c
+    query = select(pair.geoid, pair.neighbor_geoid, pair.weight, cast(pair.geom, Text))
+    rows = job.connection.execute(query.where(pair.dataset == job.dataset))
+    stored = pl.DataFrame(map(tuple, rows), both.schema, orient="row")
+    if not both.equals(stored.sort("geoid", "neighbor_geoid")):
+        job.connection.execute(delete(core.tract_neighbor).filter_by(dataset=job.dataset))
+        copy(job.connection, core.tract_neighbor, both.with_columns(dataset=pl.lit(job.dataset)))
 
 
 def stored_geoids(job: Job) -> pl.Series:
@@ -104,6 +112,27 @@ def report_graph(job: Job, rule: str) -> None:
         f"Neighbours ({rule}): {pairs.height:,} pairs. Connected components: {len(sizes):,} "
         f"(tracts in each: {largest}). Islands: {listed(islands, 10) or 'none'}."
     )
+
+
+def _lines(job: Job, pairs: pl.DataFrame) -> pl.Series:
+    """Return a line between points inside the two tracts, where the lesser key is first."""
+    tract = core.tract.c
+    inside = select(tract.geoid, func.ST_PointOnSurface(tract.geom).label("point"))
+    placed = inside.where(tract.dataset == job.dataset).cte().prefix_with("MATERIALIZED")
+    query = select(placed.c.geoid, func.ST_X(placed.c.point), func.ST_Y(placed.c.point))
+    schema = {"geoid": pl.String, "lon": pl.Float64, "lat": pl.Float64}
+    points = pl.DataFrame(map(tuple, job.connection.execute(query)), schema, orient="row")
+    start, end = (
+        pairs.select(geoid=key)
+        .join(points, "geoid", "left", maintain_order="left")["lon", "lat"]
+        .to_numpy()
+        for key in ("geoid", "neighbor_geoid")
+    )
+    # The length is NaN where a tract has no polygon.
+    drawn = (pairs["geoid"] < pairs["neighbor_geoid"]).to_numpy() & (np.hypot(*(end - start).T) > 0)
+    lines = np.full(pairs.height, None, object)
+    lines[drawn] = shapely.linestrings(np.stack([start, end], axis=1)[drawn])
+    return shapes_as_ewkb(lines)
 
 
 def _touching(shapes: Shapes, *, edges_only: bool) -> Pairs:

@@ -59,11 +59,13 @@ class Run:
         return self.table("draw").pivot(index=["chain", "draw"], columns="name", values="value")
 
     def table(self, name: str) -> "pd.DataFrame":
-        """Return this run's rows of a table or view in `results`, without the run_id column."""
+        """Return this run's rows of a table or view in `results`, without its surrogate keys."""
         from psycopg import sql
 
         from gvatlas.database.query import read_frame
 
         query = sql.SQL("SELECT * FROM results.{} WHERE run_id = {} ORDER BY 2")
         text = query.format(sql.Identifier(name), self.run_id).as_string()
-        return read_frame(text, role="analyst").drop(columns="run_id")
+        return read_frame(text, role="analyst").drop(
+            columns=["run_id", "feature_id"], errors="ignore"
+        )

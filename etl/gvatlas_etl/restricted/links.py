@@ -29,6 +29,9 @@ def forget(connection: Connection, dataset: str) -> None:
     for name in {dataset, *connection.scalars(stale)}:
         for table in (sales.sale_vector, sales.predictor):
             connection.execute(delete(table).filter_by(dataset=name))
+    shown = sales.tract_sales.c
+    summarized = (shown.dataset == dataset) | (shown.recoveries == dataset)
+    connection.execute(delete(sales.tract_sales).where(summarized))
 
     sale, dealer, source = sales.sale.c, sales.dealer.c, sales.sale_source.c
     remains = exists().where(dealer.dataset == dataset, dealer.dealer_id == sale.dealer_id)

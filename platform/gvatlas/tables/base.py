@@ -3,7 +3,7 @@
 from typing import Any
 
 from geoalchemy2 import Geometry
-from sqlalchemy import Column, MetaData
+from sqlalchemy import Column, Identity, Integer, MetaData
 
 metadata = MetaData(
     naming_convention={
@@ -29,3 +29,8 @@ def optional(name: str, type_: Any, comment: str, *args: Any, **keywords: Any) -
 def geometry(kind: str) -> Geometry:
     """Return a geometry type in EPSG:4326. Its table declares the GiST index by name."""
     return Geometry(kind, srid=4326, spatial_index=False)
+
+
+def feature_key() -> Column[Any]:
+    """Declare the stored integer key that a table needs to be a layer in `gis`."""
+    return required("feature_id", Integer, "Its key in its gis layer.", Identity(), unique=True)

@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import REAL, Boolean, Column, Double, Integer, SmallInteger, Table, Text
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from gvatlas.tables.base import metadata, optional, required
+from gvatlas.tables.base import feature_key, metadata, optional, required
 from gvatlas.tables.results import run_key
 
 
@@ -89,6 +89,7 @@ tract_risk = Table(
     optional("unstructured_effect", Double, "The part that is its own."),
     optional("residual", Double, "Observed less expected times relative_risk, if it was fitted."),
     required("reliable", Boolean, "Whether it was fitted and sd is under 30% of relative_risk."),
+    feature_key(),
     schema="results",
     comment="One tract's crude and smoothed risk in a BYM run.",
 )
@@ -100,6 +101,7 @@ tract_effect = Table(
     required("geoid", Text, "The tract.", primary_key=True),
     required("measure", Text, "The covariate.", primary_key=True),
     required("effect", Double, "The posterior mean of its value times its slope."),
+    feature_key(),
     schema="results",
     comment="One covariate's part of one tract's log relative risk.",
 )

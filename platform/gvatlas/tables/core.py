@@ -22,7 +22,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import ARRAY, JSONB
 
-from gvatlas.tables.base import geometry, metadata, optional, required
+from gvatlas.tables.base import feature_key, geometry, metadata, optional, required
 
 dataset = Table(
     "dataset",
@@ -146,6 +146,7 @@ outlet = Table(
     optional("as_of", Date, "The date of the list that holds it. Each list has its own rows."),
     *_place(),
     UniqueConstraint("dataset", "source_key", "as_of", postgresql_nulls_not_distinct=True),
+    Index(None, "dataset", "premises_key"),
     schema="core",
     comment="An alcohol licence. core.active_premises gives one row a premises, for counting.",
 )
@@ -171,6 +172,9 @@ tract_neighbor = Table(
     required("geoid", Text, "A tract.", primary_key=True),
     required("neighbor_geoid", Text, "Its neighbour.", primary_key=True),
     required("weight", Double, "The pair's adjacency weight."),
+    optional("geom", geometry("LINESTRING"), "A line between the two, in one of the pair's rows."),
+    feature_key(),
+    Index(None, "geom", postgresql_using="gist", postgresql_where="geom IS NOT NULL"),
     schema="core",
     comment="A pair of neighbouring tracts, stored in both directions.",
 )
@@ -200,6 +204,7 @@ tract_measure = Table(
     required("measure", Text, "The measure's name.", primary_key=True),
     required("geoid", Text, "The tract.", primary_key=True),
     optional("value", Double, "The value; null where it is unknown."),
+    feature_key(),
     schema="core",
     comment="One number about one tract.",
 )

@@ -1,8 +1,9 @@
 """The tables that only the Hawkes model writes."""
 
-from sqlalchemy import Date, DateTime, Double, Integer, SmallInteger, Table, Text
+from sqlalchemy import REAL, Date, DateTime, Double, Index, Integer, SmallInteger, Table, Text
+from sqlalchemy.dialects.postgresql import ARRAY
 
-from gvatlas.tables.base import geometry, metadata, optional, required
+from gvatlas.tables.base import feature_key, geometry, metadata, optional, required
 from gvatlas.tables.results import run_key
 
 cleaning_step = Table(
@@ -34,6 +35,11 @@ event_trigger = Table(
     required(
         "rescaled_gap", Double, "The events expected since the last one; exponential, mean 1."
     ),
+    required("occurred_at", DateTime(timezone=True), "When it happened."),
+    optional("link", geometry("LINESTRING"), "From its parent in its chain, if that is elsewhere."),
+    feature_key(),
+    Index(None, "run_id", "occurred_at"),
+    Index(None, "link", postgresql_using="gist", postgresql_where="link IS NOT NULL"),
     schema="results",
     comment="One fitted event of a Hawkes run, with posterior mean probabilities.",
 )
@@ -73,6 +79,36 @@ residual_cell = Table(
         "residual", Double, "Their difference on a square-root scale, in standard deviations."
     ),
     required("geom", geometry("POLYGON"), "The cell."),
+    feature_key(),
+    Index(None, "geom", postgresql_using="gist"),
     schema="results",
     comment="One 500 m square of a Hawkes run's residual map.",
+)
+
+background_cell = Table(
+    "background_cell",
+    metadata,
+    run_key(),
+    required("east", Integer, "The cell's column, from the events' centre.", primary_key=True),
+    required("north", Integer, "The cell's row.", primary_key=True),
+    required("expected", Double, "The background events expected in it over the whole period."),
+    required("events_per_km2_year", Double, "Their rate, over the time that it was observed."),
+    required("zones", ARRAY(SmallInteger), "The zones whose backgrounds reach it."),
+    required("zone_events_per_km2", ARRAY(Double), "What each of them expects over the period."),
+    required("geom", geometry("POLYGON"), "The cell."),
+    feature_key(),
+    Index(None, "geom", postgresql_using="gist"),
+    schema="results",
+    comment="One 250 m square of a Hawkes run's background: the events with no contagion.",
+)
+
+background_zone = Table(
+    "background_zone",
+    metadata,
+    run_key(),
+    required("zone", SmallInteger, "The zone, from 1.", primary_key=True),
+    required("starts_at", DateTime(timezone=True), "The start of the period's first hour."),
+    required("hourly", ARRAY(REAL), "Each hour's share of its background; 0 if unobserved."),
+    schema="results",
+    comment="The background by hour in a city, or in a part observed at the same times.",
 )

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Date, Double, Integer, SmallInteger, Table, Text
+from sqlalchemy import BigInteger, Column, Date, Double, Index, Integer, SmallInteger, Table, Text
 
-from gvatlas.tables.base import geometry, metadata, optional, required
+from gvatlas.tables.base import feature_key, geometry, metadata, optional, required
 from gvatlas.tables.results import run_key
 
 knox_cell = Table(
@@ -62,7 +62,7 @@ def _dataset() -> Column[Any]:
     return required("dataset", Text, "The dataset of events.", primary_key=True)
 
 
-def _profile(unit: str, *columns: Column[Any]) -> Table:
+def _profile(unit: str, *columns: Column[Any] | Index) -> Table:
     return Table(
         f"comparison_{unit}",
         metadata,
@@ -80,6 +80,8 @@ comparison_place = _profile(
     "place",
     required("place", Text, "A tract's GEOID, or a grid cell's column and row.", primary_key=True),
     required("geom", geometry("MULTIPOLYGON"), "The tract or the cell."),
+    feature_key(),
+    Index(None, "geom", postgresql_using="gist"),
 )
 comparison_month = _profile(
     "month",

@@ -25,7 +25,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.postgresql import ARRAY
 
-from gvatlas.tables.base import geometry, metadata, optional, required
+from gvatlas.tables.base import feature_key, geometry, metadata, optional, required
 
 DENIAL = "denial"
 HANDGUNS = ("semiautomatic pistol", "revolver", "other handgun")
@@ -218,4 +218,20 @@ place_crime = Table(
     optional("firearm", Double, "Robberies and assaults with a firearm."),
     schema="core",
     comment="A year's reported crimes in a place, or those of one of its police agencies.",
+)
+
+tract_sales = Table(
+    "tract_sales",
+    metadata,
+    _owner("The sales dataset.", primary_key=True),
+    required("year", SmallInteger, "The calendar year of the sales.", primary_key=True),
+    required("geoid", Text, "The tract of the purchasers' homes.", primary_key=True),
+    _owner("The dataset that the tract belongs to.", "tracts"),
+    optional("recoveries", Text, "The recoveries dataset, if one was given."),
+    optional("sales", Integer, "Completed transfers; null if there are none or they are hidden."),
+    optional("recovered", Integer, "Those recovered within 365 days; null if none or hidden."),
+    feature_key(),
+    Index(None, "tracts", "geoid"),
+    schema="core",
+    comment="A year's sales to a tract's residents, from restricted.publish_tract_sales.",
 )

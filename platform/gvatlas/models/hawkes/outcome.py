@@ -5,7 +5,7 @@ import polars as pl
 import shapely
 from scipy.stats import kstest
 
-from gvatlas.models.hawkes import checks, residuals
+from gvatlas.models.hawkes import checks, residuals, surface
 from gvatlas.models.hawkes.attribution import Attribution, attribute
 from gvatlas.models.hawkes.finding import describe
 from gvatlas.models.hawkes.options import HawkesOptions
@@ -34,10 +34,13 @@ def fit_selection(selection: Selection, options: HawkesOptions, *, brief: bool =
             random = np.random.default_rng(options.seed)
             causes = attribute(study, start.background, fit.cut.pairs, fit.sample)
             gaps = residuals.rescaled_gaps(study, start, fit.sample, random)
-            cells = residuals.by_cell(study, start, fit.sample, random)
+            background = surface.by_cell(study, start, fit.sample, random)
+            cells = residuals.by_cell(study, background, fit.sample, random)
             tables |= {
                 hawkes.event_trigger: _events(cleaned, causes).with_columns(rescaled_gap=gaps),
-                hawkes.residual_cell: _cells(cleaned, cells),
+                hawkes.residual_cell: _cells(cleaned, cells, residuals.CELL_M),
+                hawkes.background_cell: _cells(cleaned, background, surface.CELL_M),
+                hawkes.background_zone: surface.by_hour(study, start),
                 hawkes.placebo: checks.placebos(study, options),
             }
             uniform = kstest(gaps, "expon")
@@ -89,6 +92,10 @@ def _metrics(prepared: Prepared, start: Start, fit: Fit) -> dict[str, float]:
 def _events(cleaned: Cleaned, causes: Attribution) -> pl.DataFrame:
     parent = pl.Series(causes.parent).replace(-1, None)
     root, generation = causes.cascades()
+    lon, lat = pl.col("lon"), pl.col("lat")
+    start = lon.gather(parent), lat.gather(parent)
+    # A line of no length is not a valid shape.
+    linked = pl.lit(pl.Series(generation > 0)) & ((start[0] != lon) | (start[1] != lat))
     return cleaned.rows.select(
         "event_id",
         "source_key",
@@ -101,12 +108,14 @@ def _events(cleaned: Cleaned, causes: Attribution) -> pl.DataFrame:
         parent_probability=causes.parent_probability,
         cascade_id=pl.col("event_id").gather(root),
         generation=generation,
+        occurred_at=pl.from_epoch("epoch").dt.replace_time_zone("UTC"),
+        link=pl.when(linked).then(pl.format("SRID=4326;LINESTRING({} {},{} {})", *start, lon, lat)),
     )
 
 
-def _cells(cleaned: Cleaned, cells: pl.DataFrame) -> pl.DataFrame:
-    x, y = (cells[axis].to_numpy() * float(residuals.CELL_M) for axis in ("east", "north"))
-    squares = shapely.box(x, y, x + residuals.CELL_M, y + residuals.CELL_M)
+def _cells(cleaned: Cleaned, cells: pl.DataFrame, side: int) -> pl.DataFrame:
+    x, y = (cells[axis].to_numpy() * float(side) for axis in ("east", "north"))
+    squares = shapely.box(x, y, x + side, y + side)
     degrees = shapely.transform(
         squares, lambda xy: np.transpose(cleaned.plane(xy[:, 0], xy[:, 1], inverse=True))
     )

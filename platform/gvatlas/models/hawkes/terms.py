@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gvatlas.executor import in_threads
 from gvatlas.models.diagnostics import Floats
@@ -21,6 +22,8 @@ class Terms:
     sources: Floats
     radii: list[list[dict[float, float]]]
     """By zone and then by term. `Term` describes each field."""
+    zone_hourly: list[NDArray[np.float32]]
+    """`hourly` for each zone alone, with the zone's share of the mass."""
 
 
 class Backgrounds:
@@ -47,11 +50,15 @@ class Backgrounds:
         names = list(built[0])
         densities, sources = np.empty((2, len(names), self._events))
         hourly = np.zeros((len(names), len(built[0]["stable"].hourly)))
+        zone_hourly = []
         for own, terms in zip(self._zones, built, strict=True):
             rows = own.zone.rows
             share = weights[rows].sum() / weights.sum()
             for k, term in enumerate(terms.values()):
                 densities[k, rows], sources[k, rows] = share * term.density, share * term.sources
                 hourly[k] += share * term.hourly
+            zone_hourly.append(
+                np.array([share * term.hourly for term in terms.values()], np.float32)
+            )
         radii = [[term.radii for term in terms.values()] for terms in built]
-        return Terms(names, densities, hourly, sources, radii)
+        return Terms(names, densities, hourly, sources, radii, zone_hourly)

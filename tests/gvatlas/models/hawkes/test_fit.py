@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import kstest, norm
 
-from gvatlas.models.hawkes import checks, residuals
+from gvatlas.models.hawkes import checks, residuals, surface
 from gvatlas.models.hawkes.attribution import Attribution, attribute
 from gvatlas.models.hawkes.posterior import explore
 from gvatlas.models.hawkes.pruning import Sample, prune
@@ -115,7 +115,7 @@ def test_residuals_pass_under_the_true_model_and_fail_without_its_contagion(fitt
     random = np.random.default_rng(1)
     assert kstest(residuals.rescaled_gaps(study, start, sample, random), "expon").pvalue > 0.01
     assert kstest(residuals.rescaled_gaps(study, start, without, random), "expon").pvalue < 1e-6
-    cells = residuals.by_cell(study, start, sample, random)
+    cells = residuals.by_cell(study, surface.by_cell(study, start, sample, random), sample, random)
     assert cells["observed"].sum() == len(study.events)
     assert cells["expected"].sum() == pytest.approx(len(study.events), rel=0.01)
     assert cells["residual"].abs().max() < 4
