@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow lint constraints
+.PHONY: install demo test test-slow lint constraints dictionary
 
 install: .venv/installed
 
@@ -27,6 +27,9 @@ lint: install
 # Pins the versions that are installed now.
 constraints:
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
+
+dictionary: install
+	$(BIN)/python -m gvatlas.database.dictionary > docs/dictionary.md
 
 # `make bench-hawkes` runs benchmarks/hawkes.py, and `make study-hawkes` studies/hawkes.py.
 bench-%: install

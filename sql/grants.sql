@@ -17,8 +17,12 @@ GRANT USAGE ON ALL SEQUENCES IN SCHEMA core, results, restricted TO gvatlas_etl;
 -- PostgreSQL lets everyone run a new function.
 REVOKE EXECUTE ON ALL FUNCTIONS IN SCHEMA core, results, restricted FROM PUBLIC;
 GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA core, results, restricted TO gvatlas_etl;
-GRANT EXECUTE ON FUNCTION core.active_premises TO gvatlas_analyst, gvatlas_steward;
-GRANT EXECUTE ON FUNCTION results.fail_abandoned_runs TO gvatlas_analyst, gvatlas_steward;
+GRANT EXECUTE ON FUNCTION
+    core.active_premises, core.box_around, core.events_near, core.outlets_near, core.point_at,
+    core.require_dataset, core.tract_at, results.compare_runs, results.compare_tract_risk,
+    results.fail_abandoned_runs, results.group_risk, results.hawkes_intensity,
+    results.latest_run_id, results.require_run, results.tract_profile
+    TO gvatlas_analyst, gvatlas_steward;
 
 -- A schema named after a role is first on its search path, so CREATE TABLE lands there.
 CREATE SCHEMA IF NOT EXISTS AUTHORIZATION gvatlas_analyst;

@@ -4,6 +4,7 @@ from gvatlas.api.bym import fit_bym, simulate_tracts
 from gvatlas.api.compare import compare
 from gvatlas.api.database import backup, database_url, get_run, list_runs, restore, sql
 from gvatlas.api.demo import demo
+from gvatlas.api.export import export
 from gvatlas.api.geocode import geocode
 from gvatlas.api.hawkes import fit_hawkes, simulate_shots
 from gvatlas.api.interaction import fit_interaction
@@ -43,6 +44,7 @@ __all__ = [
     "delete",
     "demo",
     "derive",
+    "export",
     "fit_bym",
     "fit_hawkes",
     "fit_interaction",

@@ -41,4 +41,3 @@ $$;
 
 COMMENT ON FUNCTION results.group_risk IS
     'The relative risk of a group of tracts in a BYM run, with its 95% interval.';
-GRANT EXECUTE ON FUNCTION results.group_risk TO gvatlas_analyst, gvatlas_steward;

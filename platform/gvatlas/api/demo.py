@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from gvatlas.api.bym import fit_bym, simulate_tracts
+from gvatlas.api.database import sql
 from gvatlas.api.hawkes import fit_hawkes, simulate_shots
 from gvatlas.api.risk import fit_risk
 from gvatlas.api.sales import simulate_sales
@@ -28,6 +29,7 @@ def demo() -> Iterator[Run]:
     yield fit_bym(tracts="demo_tracts", outcome="events", log=tuple(truth.slopes))
 
     simulate_sales(name="demo_sales")
+    sql("SELECT restricted.publish_tract_sales('demo_sales', 'demo_sales_recoveries')", role="etl")
     yield fit_risk(
         sales="demo_sales",
         recoveries="demo_sales_recoveries",

@@ -46,6 +46,7 @@ app.command("gvatlas.cli.compare:compare", help="Set datasets of events side by 
 app.command("gvatlas.cli.database:db", help="Start, stop and reach the database.")
 app.command("gvatlas.cli.database:sql", help="Run SQL and print its rows.")
 app.command("gvatlas.cli.report:report", help="Write the findings as one HTML file.")
+app.command("gvatlas.cli.export:export", help="Write layers, tables, draws or a QGIS project.")
 app.command("gvatlas.cli.runs:runs", help="List the runs, or show one.")
 app.command("gvatlas.cli.project:init", help="Write a project file, gvatlas.toml.")
 app.command("gvatlas.cli.project:run", help="Do a project's stale steps.")

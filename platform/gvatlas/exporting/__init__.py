@@ -1,0 +1,1 @@
+"""`gvatlas export`: what to read, and a writer for each format."""

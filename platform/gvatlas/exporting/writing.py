@@ -1,0 +1,57 @@
+"""Choosing an export's files, which appear only once all of them are complete."""
+
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from psycopg import Connection
+
+from gvatlas.api.export import SUFFIXES, ExportOptions
+from gvatlas.database.connection import connect, database_errors
+from gvatlas.errors import InputError
+from gvatlas.exporting import draws, formats, qgis, sources
+from gvatlas.progress import waiting
+
+Writers = dict[Path, Callable[[Path], None]]
+
+
+def write(options: ExportOptions) -> list[Path]:
+    """Write an export, and return its files."""
+    folder = options.out.parent if options.is_file else options.out
+    with database_errors(), connect(options.role) as connection, connection.transaction():
+        connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        writers = _writers(connection, options)
+        for path in writers:
+            if path.exists() and not options.replace:
+                raise InputError(f"{path} exists. Give --replace to overwrite it.")
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder, prefix=".gvatlas-") as drafts:
+            for path, writer in writers.items():
+                with waiting(f"Writing {path}"):
+                    writer(Path(drafts) / path.name)
+            return [(Path(drafts) / path.name).replace(path) for path in writers]
+
+
+def _writers(connection: Connection, options: ExportOptions) -> Writers:
+    def path(stem: str) -> Path:
+        return options.out if options.is_file else options.out / f"{stem}{SUFFIXES[options.kind]}"
+
+    if options.kind == "draws":
+        runs = draws.choose(connection, options.run)
+        if options.is_file and len(runs) > 1:
+            listed = ", ".join(f"{number} ({name})" for number, name in runs.items())
+            raise InputError(f"One file holds one run. Give --run one of: {listed}.")
+        return {path(f"run_{run}"): partial(draws.write, connection, run) for run in runs}
+    chosen = sources.choose(connection, options)
+    if options.kind == "qgis":
+        return {path("gvatlas"): partial(qgis.write, chosen)}
+    if options.kind == "gpkg":
+        return {path("gvatlas"): partial(formats.write_geopackage, chosen)}
+    if options.is_file and len(chosen) > 1:
+        raise InputError(
+            f"One file holds one table. Give a folder with --format {options.kind}, or --table "
+            f"one of: {', '.join(source.name for source in chosen)}."
+        )
+    writer = formats.write_csv if options.kind == "csv" else formats.write_parquet
+    return {path(source.name): partial(writer, source) for source in chosen}
