@@ -1,4 +1,4 @@
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -57,6 +57,18 @@ def test_a_failure_while_publishing_leaves_no_result_and_keeps_the_last_good_run
     assert gvatlas.sql("SELECT run_id FROM results.latest_run").run_id.tolist() == [good.run_id]
     assert gvatlas.get_run("numbers") == good
     assert "not-null" in cli("runs", "2").out
+
+
+def test_child_runs_leave_the_latest_view_with_their_main_run(database):
+    class WithChild(NormalMean):
+        def fit(self, inputs):
+            return replace(super().fit(inputs), children={"again": super().fit(inputs)})
+
+    latest = "SELECT name FROM results.latest_run ORDER BY name"
+    execute(WithChild())
+    assert gvatlas.sql(latest).name.tolist() == ["numbers", "numbers/again"]
+    execute(NormalMean())
+    assert gvatlas.sql(latest).name.tolist() == ["numbers"]
 
 
 def test_a_live_run_stays_running_and_an_abandoned_one_is_marked_failed(database, cli):
