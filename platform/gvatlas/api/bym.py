@@ -1,12 +1,11 @@
 """The BYM model of tract risk, and synthetic tracts."""
 
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 from gvatlas.api import takes
-from gvatlas.api.load import Adjacency, load
+from gvatlas.api.load import Adjacency
+from gvatlas.api.synthetic import load_synthetic
 from gvatlas.models.bym.options import BymOptions, SimulateTractsOptions
 from gvatlas.runs import Run
 
@@ -40,13 +39,9 @@ def simulate_tracts(options: SimulateTractsOptions) -> SimulatedTracts:
 
     with session() as connection:
         tracts, pairs = make_rows(connection, options)
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder) / "synthetic_tracts.csv"
-        tracts.write_csv(file)
-        adjacency: Adjacency | None = "queen" if "geometry" in tracts.columns else None
-        load("tracts", [file], name=options.name, adjacency=adjacency, replace=True)
-        if pairs.height:
-            pairs.write_csv(file)
-            load("neighbors", [file], name=options.name, replace=True)
+    adjacency: Adjacency | None = "queen" if "geometry" in tracts.columns else None
+    load_synthetic("tracts", tracts.write_csv, name=options.name, adjacency=adjacency)
+    if pairs.height:
+        load_synthetic("neighbors", pairs.write_csv, name=options.name)
     events = int(tracts["events"].sum())
     return SimulatedTracts(options.name, tracts.height, events, true_slopes(options))

@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from gvatlas.api import takes
-from gvatlas.api.load import Load, load
+from gvatlas.api.load import Adjacency, Load, load
 from gvatlas.errors import InputError
 from gvatlas.options import Name, Seed, options
 
@@ -39,14 +39,19 @@ def simulate_city(options: CityOptions) -> Load:
 
 
 def load_synthetic(
-    kind: str, write: Callable[[Path], object], *, name: str, suffix: str = ".csv"
+    kind: str,
+    write: Callable[[Path], object],
+    *,
+    name: str,
+    suffix: str = ".csv",
+    adjacency: Adjacency | None = None,
 ) -> Load:
     """Make a dataset mirror the file that `write` writes, which has a `synthetic` column."""
     refuse_real(name)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / f"synthetic_{kind}{suffix}"
         write(path)
-        return load(kind, [path], name=name, replace=True)
+        return load(kind, [path], name=name, adjacency=adjacency, replace=True)
 
 
 def refuse_real(name: str) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+from threadpoolctl import threadpool_limits
 
 from gvatlas.errors import FitError, InputError
 from gvatlas.models.bym import laplace

@@ -9,6 +9,8 @@ from gvatlas.models.bym.analysis import NUMERALS, Analysis, Fit
 from gvatlas.models.bym.study import FITTED, listed
 
 _METHODS = {"nuts": "NUTS", "laplace": "the nested Laplace approximation"}
+_OVERDISPERSED = 1.5
+_FEW_EVENTS = 10  # for each coefficient
 
 
 def describe_fit(
@@ -40,13 +42,24 @@ def describe_fit(
     if "spatial_share" in fit.draws:
         low, high = np.quantile(share := fit.draws["spatial_share"], [0.025, 0.975])
         yield (
-            f"{share.mean():.0%} of the unexplained variation is spatial ({low:.0%} to {high:.0%})."
+            f"By standard deviation, {share.mean():.0%} of the unexplained variation is spatial "
+            f"({low:.0%} to {high:.0%})."
         )
     fitted = risks.filter(pl.col("status") == FITTED)
+    if fit.method == "laplace" and fit.model.count.sum() < _FEW_EVENTS * fit.model.design.shape[1]:
+        yield "On so few events this method's intervals can be too narrow. Prefer --method nuts."
+    if not fit.model.dimension:
+        pearson = fitted["residual"] ** 2 / (fitted["expected"] * fitted["relative_risk"])
+        dispersion = pearson.to_numpy().sum() / (len(fitted) - fit.model.design.shape[1])
+        if dispersion > _OVERDISPERSED:
+            yield (
+                f"The counts vary {dispersion:,.1f} times as much as a model with no random effect "
+                "allows, so all of its intervals are too narrow."
+            )
     yield (
-        f"{(fitted['exceedance_probability'] > 0.95).sum():,} tracts have a relative risk above "
-        f"{options.threshold:g} with probability over 95%. {(~fitted['reliable']).sum():,} fitted "
-        "tracts are too uncertain to be marked reliable."
+        f"Fitted tracts whose relative risk is above {options.threshold:g} with probability over "
+        f"95%: {(fitted['exceedance_probability'] > 0.95).sum():,}. Too uncertain to be marked "
+        f"reliable: {(~fitted['reliable']).sum():,}."
     )
 
 
@@ -66,12 +79,16 @@ def describe_study(analysis: Analysis, metrics: Mapping[str, Mapping[str, float]
     if rivals := [fit for fit in analysis.others if fit.model.effects != main.model.effects]:
         dic = {NUMERALS[fit.model.effects]: metrics[fit.label]["dic"] for fit in (main, *rivals)}
         ranked = ", ".join(f"{name} {dic[name]:,.1f}" for name in sorted(dic, key=dic.__getitem__))
-        yield f"DIC of each model, best first: {ranked}."
+        yield f"DIC of each model, best first: {ranked}. A gap of a few points means little."
     if varied := [fit for fit in analysis.others if fit.model.effects == main.model.effects]:
         mean, sd = main.sample.coefficients.mean(axis=1), main.sample.coefficients.std(axis=1)
         moved = np.max([np.abs(fit.sample.coefficients.mean(axis=1) - mean) / sd for fit in varied])
         priors = " or ".join(str(fit.model.prior) for fit in varied)
-        yield f"Under {priors} priors, no coefficient moves by more than {moved:.2f} posterior SD."
+        text = f"Under {priors} priors, no coefficient moves by more than {moved:.2f} posterior SD"
+        if "spatial_share" in main.draws:
+            shares = " or ".join(f"{fit.draws['spatial_share'].mean():.0%}" for fit in varied)
+            text += f", and the spatial share is {shares}"
+        yield f"{text}."
     for status in sorted(set(study.status) - {FITTED}):
         which = (study.status == status).to_numpy()
         events = np.nansum(study.observed[which])

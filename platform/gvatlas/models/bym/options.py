@@ -12,6 +12,7 @@ Method = Literal["nuts", "laplace"]
 Positive = Annotated[float, Field(gt=0)]
 
 MOST_TRACTS = 300_000
+_VAGUE = 0.001
 
 
 def _several(given: object) -> object:
@@ -79,10 +80,10 @@ class BymOptions(FitOptions):
     sigma_sd: Positive = 1.0
     """The scale of the half-normal prior on BYM2's total standard deviation."""
 
-    gamma_shape: Positive = 0.001
+    gamma_shape: Positive = _VAGUE
     """The shape of the Gamma prior."""
 
-    gamma_rate: Positive = 0.001
+    gamma_rate: Positive = _VAGUE
     """The rate of the Gamma prior."""
 
     coefficient_sd: Positive | None = None
@@ -107,6 +108,15 @@ class BymOptions(FitOptions):
             raise ValueError(f"the outcome {self.outcome!r} cannot also be a covariate")
         if self.effects == "none" and self.sensitivity:
             raise ValueError("--effects none has no precision for --sensitivity to vary")
+        if not self.gamma_prior and {self.gamma_shape, self.gamma_rate} != {_VAGUE}:
+            raise ValueError("--gamma-shape and --gamma-rate need --prior gamma")
+        if self.gamma_prior and self.sigma_sd != 1:
+            raise ValueError("--sigma-sd needs --prior bym2")
+
+    @property
+    def gamma_prior(self) -> bool:
+        """Whether the effects have the paper's prior."""
+        return self.prior == "gamma" if self.prior else self.preset == "paper"
 
     @property
     def groups(self) -> dict[str, list[str]]:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from sqlalchemy import ColumnElement, Connection, exists, func, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from gvatlas.errors import InputError
-from gvatlas.events import find_dataset
+from gvatlas.events import find_dataset, inside
 from gvatlas.models.bym.graph import Graph
 from gvatlas.models.bym.options import MOST_TRACTS
 from gvatlas.models.bym.study import Tracts
@@ -25,10 +25,7 @@ def read_tracts(
     tract, pair = core.tract.c, core.tract_neighbor.c
     picked = [tract.dataset == dataset]
     if within:
-        find_dataset(connection, within, "tracts")
-        area = core.tract.alias("area").c
-        inside = func.ST_Intersects(area.geom, func.ST_PointOnSurface(tract.geom))
-        picked.append(exists().where(area.dataset == within, inside))
+        picked.append(inside(connection, func.ST_PointOnSurface(tract.geom), within))
     rows = _frame(connection, [tract.geoid, tract.population], *picked).sort("geoid")
     if not 0 < rows.height <= MOST_TRACTS:
         raise InputError(

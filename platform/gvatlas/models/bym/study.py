@@ -66,7 +66,6 @@ class Study:
             precision = design.reported.T @ design.reported / sd**2
         else:
             precision = np.diag(1 / np.array([_INTERCEPT_SD] + [_SLOPE_SD] * len(self.names)) ** 2)
-        gamma = options.prior == "gamma" or (paper and not options.prior)
         return Model(
             graph=self.tracts.graph,
             fitted=self.fitted,
@@ -76,7 +75,7 @@ class Study:
             coefficient_precision=precision,
             effects=options.effects,
             prior=Gamma(options.gamma_shape, options.gamma_rate)
-            if gamma
+            if options.gamma_prior
             else Bym2(options.sigma_sd),
         )
 

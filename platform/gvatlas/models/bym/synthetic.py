@@ -2,14 +2,13 @@
 
 import numpy as np
 import polars as pl
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from gvatlas.errors import InputError
 from gvatlas.models.bym.graph import Graph, lattice, lattice_side
 from gvatlas.models.bym.options import SimulateTractsOptions
 from gvatlas.models.bym.reading import read_polygons, read_tracts
 from gvatlas.models.bym.simulate import simulate
-from gvatlas.tables import core
 
 _LATTICE_SIZE = 400
 # The lattice lies in the open Atlantic, where nobody can mistake it for a real place.
@@ -20,9 +19,6 @@ def make_rows(
     connection: Connection, options: SimulateTractsOptions
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Return the tracts, and the pairs of neighbours unless the polygons are to give them."""
-    synthetic = select(core.dataset.c.synthetic).where(core.dataset.c.dataset == options.name)
-    if connection.scalar(synthetic) is False:
-        raise InputError(f"The dataset {options.name!r} holds real data. Choose another --name.")
     if options.tracts:
         rows, graph = _copy(connection, options.tracts, options.within, options.size)
         stored = graph.weights.tocoo()

@@ -123,6 +123,8 @@ def test_bad_input_is_named_and_nothing_is_published(town):
         ({"expected": "signed"}, "'signed' is negative"),
         ({"covariate": "crimes"}, "cannot also be a covariate"),
         ({"group": "bars"}, "NAME=MEASURE"),
+        ({"gamma_shape": 0.5}, "need --prior gamma"),
+        ({"preset": "paper", "sigma_sd": 2}, "needs --prior bym2"),
         ({"min_population": 1e6}, "--min-population"),
         ({"tracts": "nowhere"}, "no dataset named 'nowhere'"),
     ]:
@@ -131,6 +133,12 @@ def test_bad_input_is_named_and_nothing_is_published(town):
     assert set(gvatlas.list_runs()["status"]) == {"failed"}
     assert gvatlas.sql("SELECT * FROM results.tract_risk").empty
     assert fit(covariate="gappy", drop_incomplete=True).metrics["tracts_fitted"] == len(rows) - 4
+
+
+def test_laplace_on_a_handful_of_events_says_that_it_is_rough(town):
+    town(rare=lambda rows: rows["crimes"] // 30)
+    assert "Prefer --method nuts" in fit(outcome="rare", covariate="bars").finding
+    assert "Prefer --method nuts" not in fit(covariate="bars").finding
 
 
 def test_a_measures_name_stays_text(town):
@@ -203,6 +211,8 @@ def test_the_paper_preset_recovers_the_truth_and_ranks_model_one_last(cli):
     assert sorted(models["model"]) == ["I", "II", "III", "IV", "IV", "IV"]
     assert models["model"].iloc[-1] == "I"
     assert models["p_d"].iloc[-1] == pytest.approx(4, abs=0.3)
+    assert "too narrow" in gvatlas.get_run("paper/I").finding
+    assert "too narrow" not in run.finding
     second = gvatlas.get_run("paper/II, Gamma(0.001, 0.001)").table("coefficient")
     assert second.set_index("measure")["mean"][LOGGED].to_numpy() == pytest.approx(
         slopes["nonspatial_mean"].to_numpy()
