@@ -157,6 +157,33 @@ def upgrade() -> None:
         comment="A run of empty days, too long for chance, that counted as unobserved.",
     )
     op.create_table(
+        "hawkes_day",
+        sa.Column("run_id", sa.Integer(), nullable=False, comment="The run."),
+        sa.Column("day", sa.Date(), nullable=False, comment="The local date."),
+        sa.Column(
+            "selected",
+            sa.Integer(),
+            nullable=False,
+            comment="The selected events that have a place, before any cleaning.",
+        ),
+        sa.Column("events", sa.Integer(), nullable=False, comment="The fitted events."),
+        sa.Column(
+            "background",
+            sa.Double(),
+            nullable=False,
+            comment="The smoothed count without contagion; 0 if unobserved.",
+        ),
+        sa.ForeignKeyConstraint(
+            ["run_id"],
+            ["results.run.run_id"],
+            name=op.f("hawkes_day_run_id_fkey"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("run_id", "day", name=op.f("hawkes_day_pkey")),
+        schema="results",
+        comment="One day of a Hawkes run's period, as recorded, as cleaned and as smoothed.",
+    )
+    op.create_table(
         "placebo",
         sa.Column("run_id", sa.Integer(), nullable=False, comment="The run."),
         sa.Column("placebo", sa.SmallInteger(), nullable=False, comment="Its number, from 1."),

@@ -133,6 +133,30 @@ def test_tract_counts_are_those_of_aggregate(load, tmp_path):
     assert f"Not on the map: {3000 - places.events.sum():,}." in run.finding
 
 
+def test_tracts_outside_the_area_do_not_make_two_maps_agree(load, tmp_path):
+    boxes = [shapely.box(x, 38.9, x + 0.005, 38.92) for x in np.arange(-77.02, -76.981, 0.005)]
+    tracts = gpd.GeoDataFrame({"geoid": list("abcdefgh")}, geometry=boxes, crs=4326)
+    for name, rows in {"tracts": tracts, "west": tracts[:5]}.items():
+        rows.to_file(tmp_path / f"{name}.geojson")
+        gvatlas.load("tracts", tmp_path / f"{name}.geojson", name=name)
+    load("sensors", synthetic(1, count=300))
+    load("calls", synthetic(2, count=300))
+    run = compare(["sensors", "calls"], tracts="tracts", within="west")
+    assert set(run.table("comparison_place").place) == set("abcde")
+
+
+@pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%Y-%m-%d %H:%M"])
+def test_events_in_several_time_zones_count_by_their_own_clocks(database, tmp_path, spelling):
+    for name in ("first", "second"):
+        rows = pd.concat([synthetic(1, count=100, west=-87.2), synthetic(2, count=200, west=-87.9)])
+        rows.assign(time=rows.time.dt.strftime(spelling)).to_csv(tmp_path / "a.csv", index=False)
+        gvatlas.load("shots", tmp_path / "a.csv", name=name)
+    weekdays = compare(["first", "second"]).table("comparison_weekday").query("dataset == 'first'")
+    assert dict(weekdays[["weekday", "events"]].values) == dict(
+        (rows.time.dt.day_of_week + 1).value_counts()
+    )
+
+
 def test_datasets_that_cannot_be_compared_are_refused(load, cli):
     load("sensors", synthetic(1, count=200))
     load("calls", synthetic(2, start="2022-01-01", count=200))

@@ -1,6 +1,8 @@
 import json
+from datetime import date
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import gvatlas
@@ -27,6 +29,15 @@ def test_a_file_goes_in_and_the_posterior_comes_out_as_tables(database, cli, tmp
     left = run.table("cleaning_step").set_index("step").events_left
     assert left["stored"] == len(shots) == gvatlas.sql("SELECT count(*) FROM core.shot").iloc[0, 0]
     assert left["stored"] > left["holidays removed"] > left["excluded dates removed"]
+
+    assert f"on holidays: {left['stored'] - left['holidays removed']:,}" in printed.out
+
+    days = run.table("hawkes_day").set_index("day")
+    stored = gvatlas.sql("SELECT local_time::date AS day, count(*) FROM core.shot GROUP BY 1")
+    assert days.selected[days.selected > 0].to_dict() == dict(stored.values)
+    assert days.events.sum() == left["duplicates merged"]
+    assert days.background.sum() == pytest.approx(found["m0"]["mean"] * days.events.sum())
+    assert days.loc[date(2021, 7, 4)].gt(0).tolist() == [True, False, False]
 
     events = gvatlas.sql("""
         SELECT e.*, child.occurred_at >= parent.occurred_at AS in_order,
@@ -63,7 +74,7 @@ def test_checks_cascades_and_sensitivity_analyses_are_tables(database, cli):
     gvatlas.simulate_shots(name="calls", theta=0.1, seed=2, **SMALL)
     analyses = ["--sensitivity", "duplicates", "--sensitivity", "priors", "--other-source", "calls"]
     printed = cli("fit", "hawkes", "--events", "town", "--coverage", "areas", *analyses)
-    assert "more than clustering" in printed.out
+    assert "explain that much, and not the rest" in printed.out
     assert "source calls" in printed.out
 
     found = gvatlas.sql("SELECT * FROM results.hawkes_comparison").set_index("analysis")
@@ -86,6 +97,37 @@ def test_no_contagion_is_claimed_where_there_is_none(database):
     gvatlas.simulate_shots(name="town", events=600, days=240, theta=0)
     run = gvatlas.fit_hawkes(events="town", method="laplace")
     assert "shows no contagion" in run.finding
+
+
+def test_a_place_that_is_busy_every_saturday_night_is_not_called_contagion(database, tmp_path):
+    shots = gvatlas.simulate_shots(out=tmp_path / "shots.csv", events=800, days=240, theta=0)
+    random, club = np.random.default_rng(1), shots.iloc[[0] * 100].drop(columns=["id", "geometry"])
+    minutes = 7 * 1440 * random.integers(23, size=100) + random.integers(90, size=100)
+    times = pd.Timestamp("2021-03-20 22:00-05:00") + pd.to_timedelta(minutes, "min")
+    club["time"] = times.map(pd.Timestamp.isoformat)
+    club.to_csv(tmp_path / "club.csv", index=False)
+    gvatlas.load("shots", [tmp_path / "shots.csv", tmp_path / "club.csv"], name="town")
+    run = gvatlas.fit_hawkes(events="town", method="laplace", placebos=2)
+    assert run.parameters["q025"]["theta"] > 0.03
+    assert "shows no contagion, nor does it rule it out" in run.finding
+
+
+def test_repeated_records_are_not_called_contagion(database, tmp_path):
+    shots = gvatlas.simulate_shots(out=tmp_path / "shots.csv", events=300, days=100, theta=0)
+    twice = pd.concat([shots, shots[::3]]).drop(columns=["id", "geometry"])
+    twice.to_csv(tmp_path / "shots.csv", index=False)
+    gvatlas.load("shots", tmp_path / "shots.csv", name="town")
+    run = gvatlas.fit_hawkes(events="town", merge=False, method="laplace", placebos=0)
+    assert "as repeated records do, so the fit shows no contagion" in run.finding
+
+
+def test_a_source_that_cannot_be_fitted_is_named_and_the_main_fit_is_kept(database):
+    gvatlas.simulate_shots(name="town", events=600, days=240, theta=0.3)
+    gvatlas.simulate_shots(name="calls", events=100, days=7)
+    run = gvatlas.fit_hawkes(events="town", other_source=["calls"], method="laplace", placebos=0)
+    assert "Not fitted, source calls: A fit needs 100 events" in run.finding
+    with pytest.raises(gvatlas.InputError, match="must differ"):
+        gvatlas.fit_hawkes(events="town", other_source=["town"])
 
 
 def test_a_fit_that_cannot_be_made_is_recorded_as_failed(database, cli):

@@ -70,6 +70,14 @@ def test_holidays_excluded_dates_and_repeats_leave_unless_kept(load):
     assert observed(days=[1], keep_holidays=True, merge=False) == {(100, 1): 9}
 
 
+def test_a_bare_date_keeps_its_day_east_of_the_datasets_time_zone(database, tmp_path):
+    illinois = [f"2021-0{month}-15,-87.9,38.9" for month in (1, 3, 5)]
+    indiana = ["2021-07-07,-87.2,38.9", "2021-07-08,-87.2,38.9"]
+    (tmp_path / "events.csv").write_text("\n".join(["date,lon,lat", *illinois, *indiana]))
+    gvatlas.load("shots", tmp_path / "events.csv", name="town")
+    assert observed() == {(100, 1): 1}
+
+
 def test_distances_are_true_across_a_continent(load):
     cities = (-77.0, 38.9), (-87.6, 41.9), (-118.2, 34.0), (-95.4, 29.8), (-122.3, 47.6)
     load(("2021-05-03 21:17", 0), ("2021-05-03 22:17", 499.9), origins=cities)

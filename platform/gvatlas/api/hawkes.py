@@ -10,9 +10,6 @@ from gvatlas.runs import Run
 if TYPE_CHECKING:
     import geopandas as gpd
 
-if TYPE_CHECKING:
-    pass
-
 
 @takes(HawkesOptions)
 def fit_hawkes(options: HawkesOptions) -> Run:

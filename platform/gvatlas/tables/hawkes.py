@@ -55,6 +55,18 @@ coverage_gap = Table(
     comment="A run of empty days, too long for chance, that counted as unobserved.",
 )
 
+hawkes_day = Table(
+    "hawkes_day",
+    metadata,
+    run_key(),
+    required("day", Date, "The local date.", primary_key=True),
+    required("selected", Integer, "The selected events that have a place, before any cleaning."),
+    required("events", Integer, "The fitted events."),
+    required("background", Double, "The smoothed count without contagion; 0 if unobserved."),
+    schema="results",
+    comment="One day of a Hawkes run's period, as recorded, as cleaned and as smoothed.",
+)
+
 placebo = Table(
     "placebo",
     metadata,

@@ -1,6 +1,6 @@
 """Counting events in tracts, or in the cells of a grid."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +11,7 @@ from pyproj import Proj
 
 from gvatlas.errors import InputError
 from gvatlas.models.points.catalog import Ints
+from gvatlas.models.points.selection import first_holder
 
 Shapes = NDArray[np.object_]
 
@@ -24,6 +25,11 @@ class Places:
     names: Sequence[str]
     shapes: Shapes
 
+    @staticmethod
+    def of(areas: Mapping[str, shapely.Geometry]) -> "Places":
+        """Return polygons by name as places."""
+        return Places(list(areas), np.array(list(areas.values()), object))
+
     def ewkb(self) -> list[str]:
         """Return the shapes as multipolygons, as the bulk writer takes them."""
         parts, owners = shapely.get_parts(self.shapes, return_index=True)
@@ -36,14 +42,12 @@ def in_tracts(points: pl.DataFrame, tracts: Places, snap_m: float) -> Ints:
 
     A point on a shared edge goes to the first tract, and one outside to the nearest in reach.
     """
-    spots = np.asarray(shapely.points(points.select("lon", "lat").to_numpy()))
-    found = np.full(len(spots), len(tracts.names))
-    tract, spot = shapely.STRtree(spots).query(tracts.shapes, "intersects")
-    np.minimum.at(found, spot, tract)
+    found = first_holder(points, list(tracts.shapes))
     stray = np.flatnonzero(found == len(tracts.names))
     if len(stray) and snap_m:
         plane = _plane(points)
-        shapes, strays = _projected(tracts.shapes, plane), _projected(spots[stray], plane)
+        spots = np.asarray(shapely.points(points.select("lon", "lat").to_numpy()[stray]))
+        shapes, strays = _projected(tracts.shapes, plane), _projected(spots, plane)
         spot, tract = shapely.STRtree(shapes).query_nearest(strays, max_distance=snap_m)
         np.minimum.at(found, stray[spot], tract)
     return np.where(found < len(tracts.names), found, -1)

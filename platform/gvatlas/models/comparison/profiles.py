@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
+import shapely
 
 from gvatlas.models.comparison.options import CompareOptions
 from gvatlas.models.comparison.places import Places, in_grid, in_tracts
@@ -14,8 +15,7 @@ from gvatlas.models.points.selection import Selection
 
 def on_days(selection: Selection, days: pl.Series) -> pl.DataFrame:
     """Return the events on some local dates, with their `month`, `weekday` and any `hour`."""
-    instant = pl.from_epoch("epoch").dt.replace_time_zone("UTC")
-    local = instant.dt.convert_time_zone(selection.timezone).dt.replace_time_zone(None)
+    local = pl.col("local_time")
     rows = selection.rows.filter(local.dt.date().is_in(days.implode()))
     # A file may print midnight for every date.
     dates_only = rows.is_empty() or clock_tick(rows.select(local.dt.epoch("s")).to_numpy()) >= DAY
@@ -29,9 +29,13 @@ def profiles(
     sources: Mapping[str, pl.DataFrame],
     days: pl.Series,
     tracts: Places | None,
+    outline: shapely.Geometry | None,
     options: CompareOptions,
 ) -> dict[str, pl.DataFrame]:
-    """Return the four tables. Each has every bin for every source, in the same order."""
+    """Return the four tables. Each has every bin for every source, in the same order.
+
+    Empty tracts outside the `outline` of `--within` have no bin: they would make any maps agree.
+    """
     events = pl.concat(rows.with_columns(dataset=pl.lit(name)) for name, rows in sources.items())
     points = events.select("lon", "lat").drop_nulls().unique()
     if points.is_empty():
@@ -43,10 +47,14 @@ def profiles(
     names = pl.Series("place", places.names, pl.String)
     points = points.with_columns(names.gather(pl.Series(found).replace(-1, None)))
     events = events.join(points, on=["lon", "lat"], how="left")
+    shapes = pl.DataFrame([names, pl.Series("geom", places.ewkb(), pl.String)])
+    if outline is not None:
+        inside = shapely.intersects(outline, shapely.point_on_surface(places.shapes))
+        shapes = shapes.filter(inside | np.isin(np.arange(len(names)), found))
 
     calendar = days.to_frame().select(**_calendar(pl.col("day")))
     bins = {
-        "place": pl.DataFrame([names, pl.Series("geom", places.ewkb(), pl.String)]),
+        "place": shapes,
         **{unit: calendar.group_by(unit).len("days").sort(unit) for unit in calendar.columns},
         "hour": pl.select(hour=pl.int_range(24, dtype=pl.Int8)),
     }

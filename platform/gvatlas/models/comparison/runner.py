@@ -19,9 +19,9 @@ from gvatlas.models.comparison.options import CompareOptions
 from gvatlas.models.comparison.places import Places
 from gvatlas.models.comparison.profiles import on_days, profiles
 from gvatlas.models.comparison.shared_days import SharedDays, shared_days
-from gvatlas.models.points.selection import Selection, read_events
+from gvatlas.models.points.selection import Selection, read_areas, read_events
 from gvatlas.models.registry import Outcome
-from gvatlas.tables import core, interaction
+from gvatlas.tables import interaction
 
 _TABLES = {
     "place": interaction.comparison_place,
@@ -57,7 +57,7 @@ class ComparisonRunner:
         """Find the shared days from whole datasets, then read the events that the filters pick."""
         options, names = self.options, self.options.datasets
         shared = shared_days({name: _daily(connection, name) for name in names}, options)
-        tracts = _tracts(connection, options.tracts) if options.tracts else None
+        tracts = Places.of(read_areas(connection, options.tracts)) if options.tracts else None
         selections = {name: read_events(connection, name, options.filters(name)) for name in names}
         return Sources(selections, shared, tracts)
 
@@ -79,7 +79,8 @@ class ComparisonRunner:
                     f"No selected event of {name!r} falls on the shared days, which run from "
                     f"{days[0]} to {days[-1]}."
                 )
-        tables = profiles(sources, days, inputs.tracts, options)
+        outline = next(iter(inputs.selections.values())).outline
+        tables = profiles(sources, days, inputs.tracts, outline, options)
         random = np.random.default_rng(options.seed)
         pairs = pl.DataFrame([_pair(tables, *two, random) for two in combinations(sources, 2)])
         return Outcome(
@@ -125,13 +126,3 @@ def _daily(connection: Connection, name: str) -> pl.DataFrame:
     if not (rows := connection.execute(query).all()):
         raise InputError(f"The dataset {name!r} has no events.")
     return pl.DataFrame(map(tuple, rows), {"day": pl.Date, "events": pl.Int64}, orient="row")
-
-
-def _tracts(connection: Connection, name: str) -> Places:
-    find_dataset(connection, name, "tracts")
-    tract = core.tract.c
-    query = select(tract.geoid, func.ST_AsBinary(tract.geom)).order_by(tract.geoid)
-    rows = connection.execute(query.where(tract.dataset == name, tract.geom.is_not(None))).all()
-    if not rows:
-        raise InputError(f"The dataset {name!r} has no polygons.")
-    return Places([row[0] for row in rows], shapely.from_wkb([bytes(row[1]) for row in rows]))

@@ -1,5 +1,5 @@
 """The spatiotemporal Hawkes process: is gunfire contagious? docs/hawkes.md gives the method.
 
-`runner` reads and writes the database. `fit` is the mathematics, from arrays to a posterior.
+`runner` reads the database, and `outcome` takes one fit through the other modules in order.
 Distances are in metres and times in seconds, unless a name says otherwise.
 """

@@ -32,13 +32,18 @@ def placebos(study: Study, options: HawkesOptions) -> pl.DataFrame:
 
 
 def shuffle_days(study: Study, random: np.random.Generator) -> Study:
-    """Shuffle the dates among each zone's events, which keep their places and clock times."""
+    """Shuffle the dates among each zone's events, which keep place, weekday and clock time.
+
+    A place that is busy on Saturday nights stays so, and the placebo shows what that alone gives.
+    """
     t = study.events.t.copy()
     for zone in study.zones:
         local, own = zone.period.local.dt.epoch("s").to_numpy(), zone.events
         day, clock = np.divmod(local[own.hour], DAY)
+        for weekday in np.arange(7)[:, None] == day % 7:
+            day[weekday] = random.permutation(day[weekday])
         # A clock time that a day skips becomes the next hour.
-        hour = np.searchsorted(local, random.permutation(day) * DAY + clock)
+        hour = np.searchsorted(local, day * DAY + clock)
         t[zone.rows] = np.minimum(hour, len(local) - 1) * HOUR + own.t % HOUR
     order = np.argsort(t, kind="stable")
     events, place = replace(study.events, t=t)[order], np.argsort(order)

@@ -7,9 +7,12 @@ import polars as pl
 
 from gvatlas.models.hawkes.options import HawkesOptions
 from gvatlas.models.hawkes.preparation import Prepared
+from gvatlas.models.points.catalog import MINUTE
+from gvatlas.models.points.precision import Precision
 
 # Hot spots that only drift, with no contagion, can give a theta of up to about this.
 LEAST_THETA = 0.03
+_CLEARANCE = 0.01  # of theta's interval, above zero and above every placebo
 
 Row = Mapping[str, Any]
 
@@ -20,25 +23,28 @@ def describe(
     """Return the finding with its verdict, and on a second line what a reader must know."""
     rows = summary.rows_by_key("name", named=True, unique=True)
     theta, sigma, timescale = rows["theta"], rows["sigma_m"], rows["timescale_minutes"]
-    finding = (
-        f"Among {metrics['events']:,} events, each brings on {theta['mean']:.3f} further events "
-        f"directly (95% interval {theta['q025']:.3f} to {theta['q975']:.3f})"
-    )
+    among = f"Among {metrics['events']:,} events"
+    interval = f"(95% interval {theta['q025']:.3f} to {theta['q975']:.3f})"
     notes = list(_cleaning_notes(prepared, options))
-    if doubt := _doubt(theta, metrics.get("placebo_theta")):
-        finding += f". {doubt}, so the fit shows no contagion, and its two scales mean little."
+    if doubt := _doubt(rows, metrics.get("placebo_theta"), prepared.study.precision):
+        finding = (
+            f"{among}, theta, the further events that each would bring on, is "
+            f"{theta['mean']:.3f} {interval}. {doubt}. Its two scales mean little."
+        )
     else:
-        finding += (
-            f", over a distance scale of {sigma['mean']:,.0f} m ({sigma['q025']:,.0f} to "
+        finding = (
+            f"{among}, each brings on {theta['mean']:.3f} further events directly {interval}, "
+            f"over a distance scale of {sigma['mean']:,.0f} m ({sigma['q025']:,.0f} to "
             f"{sigma['q975']:,.0f}) and a mean delay of {timescale['mean']:,.1f} minutes "
             f"({timescale['q025']:,.1f} to {timescale['q975']:,.1f})."
         )
         if "placebo_theta" in metrics:
             finding += (
                 " With the days shuffled, the same model finds at most "
-                f"{metrics['placebo_theta']:.3f}, so this is more than clustering."
+                f"{metrics['placebo_theta']:.3f}: fixed hot spots and their weekly rhythms "
+                "explain that much, and not the rest."
             )
-        notes[:0] = _scale_notes(rows, options)
+        notes[:0] = _claim_notes(rows, options)
     if metrics.get("rescaled_gap_p_value", 1) < 0.01:
         notes.append(
             "The waits between events depart from the model's, by up to "
@@ -47,18 +53,28 @@ def describe(
     return f"{finding}\n{' '.join(notes)}".strip()
 
 
-def _doubt(theta: Row, placebo: float | None) -> str | None:
+def _doubt(rows: Mapping[str, Row], placebo: float | None, precision: Precision) -> str | None:
     """Return why theta is no evidence of contagion, if it is none."""
+    theta, seconds = rows["theta"], rows["timescale_minutes"]["q500"] * MINUTE
     if theta["mean"] < LEAST_THETA:
-        return f"Under {LEAST_THETA}, that cannot be told from hot spots that come and go"
-    if theta["q025"] < LEAST_THETA / 3:
-        return "The interval reaches nearly to zero"
-    if placebo is not None and theta["q025"] <= placebo:
-        return f"With the days shuffled, the same model finds up to {placebo:.3f}"
-    return None
+        reason = f"Under {LEAST_THETA}, that cannot be told from hot spots that come and go"
+    elif theta["q025"] < _CLEARANCE:
+        reason = "The interval reaches nearly to zero"
+    elif placebo is not None and theta["q025"] < placebo + _CLEARANCE:
+        reason = f"With the days shuffled, the same model finds up to {placebo:.3f}"
+    elif seconds < precision.tick / 2 and rows["sigma_m"]["q500"] < precision.step / 2:
+        reason = "Those events share their parents' recorded place and time, as repeated records do"
+    else:
+        return None
+    open_question = ", nor does it rule it out" if theta["q975"] >= LEAST_THETA else ""
+    return f"{reason}, so the fit shows no contagion{open_question}"
 
 
-def _scale_notes(rows: Mapping[str, Row], options: HawkesOptions) -> Iterator[str]:
+def _claim_notes(rows: Mapping[str, Row], options: HawkesOptions) -> Iterator[str]:
+    yield (
+        "One incident that lasts minutes, or a brief common cause such as a celebration, would "
+        "read as contagion too."
+    )
     yield "The two scales move with the prior and with how ties are merged."
     if rows["theta"]["q975"] >= 1:
         yield "At 1 or more a cascade never ends, so the model may not suit the data."
@@ -68,11 +84,11 @@ def _scale_notes(rows: Mapping[str, Row], options: HawkesOptions) -> Iterator[st
 
 
 def _cleaning_notes(prepared: Prepared, options: HawkesOptions) -> Iterator[str]:
+    yield from prepared.cleaned.notes(options)
     if options.merge:
-        yield (
-            f"Events within {options.merge_seconds} s and {options.merge_m:g} m were merged, so "
-            "the count is of distinct incidents."
-        )
+        yield "Merging takes the nearest offspring too, so theta counts distinct incidents."
+        if (tick := prepared.study.precision.tick) > max(options.merge_seconds, MINUTE):
+            yield f"Times are known only to {tick / MINUTE:g} minutes, and merge that far apart."
     if gaps := len(prepared.gaps):
         yield f"Long gaps, {gaps} in all, were taken as unobserved (results.coverage_gap)."
     if options.preset == "paper":

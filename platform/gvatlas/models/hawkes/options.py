@@ -73,6 +73,8 @@ class HawkesOptions(EventOptions):
             raise ValueError("a bandwidth needs --preset paper; the default model chooses its own")
         if self.coverage and self.area_field:
             raise ValueError("sensor areas come from --coverage or from --area-field, not both")
+        if self.events in self.other_source:
+            raise ValueError("--other-source must differ from --events")
 
     @property
     def paper_prior(self) -> bool:

@@ -12,7 +12,7 @@ from gvatlas.models.hawkes.options import HawkesOptions
 from gvatlas.models.hawkes.posterior import Fit, explore, tolerance
 from gvatlas.models.hawkes.preparation import Prepared, prepare
 from gvatlas.models.hawkes.start import Start, fit_background
-from gvatlas.models.points.catalog import DAY, HOUR
+from gvatlas.models.points.catalog import DAY, HOUR, totals
 from gvatlas.models.points.cleaning import Cleaned
 from gvatlas.models.points.selection import Selection
 from gvatlas.models.registry import Outcome
@@ -28,7 +28,11 @@ def fit_selection(selection: Selection, options: HawkesOptions, *, brief: bool =
         start = fit_background(study, options)
     fit = explore(study, start, options)
     metrics = _metrics(prepared, start, fit)
-    tables = {hawkes.cleaning_step: cleaned.steps(), hawkes.coverage_gap: prepared.gaps}
+    tables = {
+        hawkes.cleaning_step: cleaned.steps(),
+        hawkes.coverage_gap: prepared.gaps,
+        hawkes.hawkes_day: _days(selection, cleaned, start, fit),
+    }
     if not brief:
         with waiting("Checking the fit"):
             random = np.random.default_rng(options.seed)
@@ -89,6 +93,21 @@ def _metrics(prepared: Prepared, start: Start, fit: Fit) -> dict[str, float]:
     }
 
 
+def _days(selection: Selection, cleaned: Cleaned, start: Start, fit: Fit) -> pl.DataFrame:
+    period, n = cleaned.period, len(cleaned.events)
+    day, dates = period.day, period.local.dt.date().unique().sort()
+    selected = (selection.rows.drop_nulls("lon")["epoch"].to_numpy() - period.origin) // HOUR
+    hourly = n * fit.sample.m0.mean() * (start.shares @ start.terms.hourly)
+    return pl.DataFrame(
+        {
+            "day": dates,
+            "selected": np.bincount(day[selected], minlength=len(dates)),
+            "events": np.bincount(day[cleaned.events.hour], minlength=len(dates)),
+            "background": totals(day, hourly, len(dates)),
+        }
+    )
+
+
 def _events(cleaned: Cleaned, causes: Attribution) -> pl.DataFrame:
     parent = pl.Series(causes.parent).replace(-1, None)
     root, generation = causes.cascades()
@@ -100,7 +119,7 @@ def _events(cleaned: Cleaned, causes: Attribution) -> pl.DataFrame:
         "event_id",
         "source_key",
         "merged_count",
-        local_time="local",
+        "local_time",
         geom=pl.format("SRID=4326;POINT({} {})", "lon", "lat"),
         triggered_probability=np.minimum(causes.triggered_probability, 1),
         parent_event_id=pl.col("event_id").gather(parent),

@@ -20,6 +20,8 @@ from gvatlas.models.points.selection import Selection
 MIN_EVENTS = 100
 MIN_DAYS = 14
 _EDGE_SAMPLE = 5000
+# Theta reads low by about the share of events that is missing, so only this many may leave.
+_COARSE_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Prepared:
 
 def prepare(selection: Selection, options: HawkesOptions) -> Prepared:
     """Clean the events, and find their precision and their zones."""
-    cleaned = observed_events(selection, options, least=MIN_EVENTS)
+    cleaned = _finely_timed(observed_events(selection, options, least=MIN_EVENTS))
     if (days := cleaned.period.observed.sum() * HOUR / DAY) < MIN_DAYS:
         raise InputError(f"The events span {days:.0f} observed days; a fit needs {MIN_DAYS}.")
     precision = _precision(cleaned, options)
@@ -76,20 +78,30 @@ def _outline(
     return outline
 
 
-def _precision(cleaned: Cleaned, options: HawkesOptions) -> Precision:
-    """Return the coarsest units in which the events were recorded, if they are fine enough."""
-    rows, ticks = cleaned.rows, cleaned.ticks
-    if len(coarse := rows.filter(ticks >= HOUR)["local"].dt.date()):
+def _finely_timed(cleaned: Cleaned) -> Cleaned:
+    """Drop the odd event whose time is coarser than the others', and refuse hours or days."""
+    ticks = cleaned.ticks.to_numpy()
+    usual = max(np.quantile(ticks, 1 - _COARSE_SHARE, method="higher"), MINUTE)
+    if usual >= HOUR:
+        coarse = cleaned.rows["local"].filter(ticks >= HOUR).dt.date()
         raise InputError(
-            f"{len(coarse):,} of the {len(rows):,} events ({coarse[0]} to {coarse[-1]}) have times "
-            f"known only to the {'day' if (ticks >= DAY).any() else 'hour'}, which cannot show "
+            f"{len(coarse):,} of the {len(ticks):,} events ({coarse[0]} to {coarse[-1]}) have "
+            f"times known only to the {'day' if usual >= DAY else 'hour'}, which cannot show "
             "contagion that lasts minutes. `gvatlas fit interaction` works on such data."
         )
+    fine = ticks <= usual
+    return cleaned if fine.all() else cleaned.keeping("with a fine enough time", fine)
+
+
+def _precision(cleaned: Cleaned, options: HawkesOptions) -> Precision:
+    """Return the coarsest units in which the events were recorded, if the places' are fine."""
+    rows = cleaned.rows
     given, places = options.precision_m, (rows["lon"].to_numpy(), rows["lat"].to_numpy())
     steps = (given, given) if given else place_steps(*places, cleaned.events)
     if max(steps) > options.max_sigma_m:
         raise InputError(
             f"The places are rounded to about {max(steps):,.0f} m, too coarse to show "
-            f"contagion within {options.max_sigma_m:,.0f} m (--max-sigma-m)."
+            f"contagion within {options.max_sigma_m:,.0f} m (--max-sigma-m). If they are finer, "
+            "give --precision-m."
         )
-    return Precision(int(ticks.to_numpy().max()), *steps)
+    return Precision(int(cleaned.ticks.to_numpy().max()), *steps)

@@ -6,6 +6,7 @@ tallied in cells of distance and lag. The kernel is highest at a cell's near cor
 cells bounds the error at any draw without another look at the pairs.
 """
 
+import math
 from dataclasses import astuple, dataclass
 
 import numpy as np
@@ -118,7 +119,7 @@ def _grid(study: Study, sample: Sample, negligible: float) -> Grid:
     """Return a grid beyond which every draw's term is negligible."""
     kernel, tick = sample.kernel(study), study.precision.tick
     peak = (kernel.in_space(0, 0) * kernel.in_time(np.zeros(1, np.int64)))[:, 0]
-    folds = np.log(np.maximum(sample.theta / sample.m0 * peak / negligible, np.e))
+    folds = np.log(np.maximum(sample.theta / sample.m0 * peak / negligible, math.e))
     radius = np.sqrt(2 * folds * (sample.sigma**2 + max(study.precision.variance))).max()
     return Grid(float(radius), int((folds * sample.timescale).max() / tick) + 2, tick)
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from sqlalchemy import Connection
 from threadpoolctl import threadpool_limits
 
-from gvatlas.errors import FitError
+from gvatlas.errors import FitError, InputError
 from gvatlas.executor import spread
 from gvatlas.models.hawkes.options import HawkesOptions
 from gvatlas.models.hawkes.outcome import fit_selection
@@ -64,11 +64,11 @@ class HawkesRunner:
         if not children:
             return main
 
-        def attempt(options: HawkesOptions) -> Outcome | FitError:
+        def attempt(options: HawkesOptions) -> Outcome | FitError | InputError:
             try:
                 with hushed():
                     return fit_selection(inputs[options.events], options, brief=True)
-            except FitError as error:
+            except (FitError, InputError) as error:
                 return error
 
         with waiting(f"Fitting {len(children)} sensitivity analyses"):

@@ -34,12 +34,12 @@ def _changes(options: HawkesOptions) -> Iterator[tuple[str, dict[str, Any]]]:
         yield f"duplicates {'kept' if options.merge else 'merged'}", {"merge": not options.merge}
     if asked("merge-rule"):
         # The paper's text says a minute, and its released code half an hour.
-        for seconds in sorted({0, 60, 1800} - {options.merge_seconds}):
+        for seconds in sorted({0, 60, 1800} - {options.merge_seconds if options.merge else -1}):
             yield f"merged within {seconds} s", {"merge": True, "merge_seconds": seconds}
     if asked("priors"):
         other = "weak" if options.paper_prior else "paper"
         yield f"{other} priors", {"prior": other}
     for source in options.other_source:
-        # Fields and sensor areas belong to the first source.
-        own = {"where": (), "area_field": None, "area_start": (), "outage": ()}
+        # Fields, sensor areas and rounding belong to the first source.
+        own = {"where": (), "area_field": None, "area_start": (), "outage": (), "precision_m": None}
         yield f"source {source}", {"events": source, **own}

@@ -10,7 +10,7 @@ from gvatlas.models.interaction.options import InteractionOptions
 from gvatlas.models.interaction.pattern import Bands, Pattern
 from gvatlas.models.points.area import Area, hull
 from gvatlas.models.points.catalog import DAY, HOUR, MINUTE
-from gvatlas.models.points.cleaning import Cleaned, merge, observed_events
+from gvatlas.models.points.cleaning import Cleaned, observed_events
 from gvatlas.models.points.selection import Selection
 
 _EDGE_EVENTS = 5000  # enough to average the edge's effect
@@ -40,10 +40,7 @@ def prepare(selection: Selection, options: InteractionOptions) -> Study:
     bands = _bands(options, tick)
     # Two events in one hour or day may be far apart in time, so they stay two.
     fine = ticks <= min(max(options.merge_seconds, MINUTE), HOUR - 1)
-    counts = np.ones(len(ticks), np.int64)
-    if options.merge and fine.any():
-        counts[fine] = merge(cleaned.events[fine], options.merge_m, options.merge_seconds)
-    cleaned = cleaned.keeping("duplicates merged", counts > 0)
+    cleaned = cleaned.merged(options, fine)
 
     events, rows = cleaned.events, cleaned.rows
     if tick >= DAY:

@@ -57,22 +57,7 @@ def _notes(study: Study, options: InteractionOptions) -> list[str]:
     if study.tick >= HOUR:
         unit = "day" if study.tick >= DAY else "hour"
         notes.append(f"Times are known only to the {unit}, so lags are whole {unit}s.")
-    left = study.cleaned.events_left
-    gone = {
-        step: before - left[step]
-        for before, step in zip(left.values(), list(left)[1:], strict=False)
-    }
-    for step, words in {
-        "with a place": "Events without a place: {:,}.",
-        "holidays removed": "Left out on holidays: {:,} (--keep-holidays).",
-        "excluded dates removed": "Left out on excluded dates: {:,}.",
-        "duplicates merged": (
-            f"Merged into an event within {options.merge_seconds} s and {options.merge_m:g} m: "
-            "{:,} (--no-merge)."
-        ),
-    }.items():
-        if gone.get(step):
-            notes.append(words.format(gone[step]))
+    notes += study.cleaned.notes(options)
     if options.merge and study.unmergeable:
         notes.append(f"Times too coarse for merging: {study.unmergeable:,}.")
     return notes

@@ -1,6 +1,7 @@
 """From a selection to the events that a model sees. The stored rows stay as they are."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -15,13 +16,26 @@ from gvatlas.models.points.period import HOLIDAYS, Period
 from gvatlas.models.points.precision import clock_tick
 from gvatlas.models.points.selection import Selection
 
+_LOSSES = {
+    "with a place": "Events without a place: {count:,}.",
+    "holidays removed": "Left out on holidays: {count:,} (--keep-holidays).",
+    "excluded dates removed": "Left out on excluded dates: {count:,}.",
+    "with a fine enough time": "Left out for a time coarser than the others': {count:,}.",
+    "in a covered area": "Outside the sensor areas: {count:,}.",
+    "outages removed": "Left out in outages: {count:,}.",
+    "duplicates merged": (
+        "Merged into an event within {options.merge_seconds} s and {options.merge_m:g} m: "
+        "{count:,} (--no-merge)."
+    ),
+}
+
 
 @dataclass(frozen=True)
 class Cleaned:
     """Events on their way through the cleaning steps. Each step returns a new one."""
 
     rows: pl.DataFrame
-    """The selection's rows, with the `local` clock time and a `merged_count`."""
+    """The selection's rows, with `local`, the time by the dataset's clock."""
     events: Catalog
     period: Period
     plane: Proj
@@ -48,13 +62,21 @@ class Cleaned:
         """Keep the events in the hours that a period observes."""
         return replace(self, period=period).keeping(step, period.observed[self.events.hour])
 
-    def merged(self, options: EventOptions) -> "Cleaned":
-        """Merge duplicates, unless the options say not to."""
-        counts = self.rows["merged_count"].to_numpy()
-        if options.merge:
-            counts = merge(self.events, options.merge_m, options.merge_seconds)
+    def merged(self, options: EventOptions, among: Flags | bool = True) -> "Cleaned":
+        """Merge the duplicates among some of the events, unless the options say not to."""
+        counts = np.ones(len(self.events), np.int64)
+        if (open_to := np.broadcast_to(among, counts.shape)).any() and options.merge:
+            counts[open_to] = merge(self.events[open_to], options.merge_m, options.merge_seconds)
         counted = replace(self, rows=self.rows.with_columns(merged_count=counts))
         return counted.keeping("duplicates merged", counts > 0)
+
+    def notes(self, options: EventOptions) -> list[str]:
+        """Return a sentence for each step at which selected events left."""
+        return [
+            _LOSSES[step].format(count=before - left, options=options)
+            for (_, before), (step, left) in pairwise(self.events_left.items())
+            if step in _LOSSES and left < before
+        ]
 
     def project(self, shape: shapely.Geometry) -> shapely.Geometry:
         """Return a shape in EPSG:4326 in the events' plane."""
@@ -71,9 +93,7 @@ def observed_events(selection: Selection, options: EventOptions, *, least: int) 
     """Project the events that have a place, and drop the holidays and the excluded dates."""
     zone = selection.timezone
     local = pl.from_epoch("epoch").dt.replace_time_zone("UTC").dt.convert_time_zone(zone)
-    rows = selection.rows.drop_nulls("lon").with_columns(
-        local=local.dt.replace_time_zone(None), merged_count=1
-    )
+    rows = selection.rows.drop_nulls("lon").with_columns(local=local.dt.replace_time_zone(None))
     selected = len(selection.rows)
     left = {"stored": selection.stored or selected, "selected": selected, "with a place": len(rows)}
     _require(least, left)

@@ -1,6 +1,6 @@
 """Reading a dataset's filtered events."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,7 +9,9 @@ import shapely
 from numpy.typing import ArrayLike
 from sqlalchemy import BigInteger, Connection, cast, extract, func, select
 
+from gvatlas.errors import InputError
 from gvatlas.events import EVENT_TABLES, conditions, field_text, find_dataset
+from gvatlas.models.points.catalog import DAY, Ints
 from gvatlas.options import Filters
 from gvatlas.tables import core
 
@@ -17,6 +19,7 @@ _COLUMNS = {
     "event_id": pl.Int64,
     "source_key": pl.String,
     "epoch": pl.Int64,
+    "local_time": pl.Int64,
     "time_precision_seconds": pl.Int64,
     "lon": pl.Float64,
     "lat": pl.Float64,
@@ -25,7 +28,10 @@ _COLUMNS = {
 
 @dataclass(frozen=True)
 class Selection:
-    """The filtered events in order of time, with `epoch` in whole seconds since 1970 UTC."""
+    """The filtered events in order of time, with `epoch` in whole seconds since 1970 UTC.
+
+    `local_time` is by the clock at each event's own place, and `timezone` is the dataset's.
+    """
 
     rows: pl.DataFrame
     timezone: str
@@ -55,7 +61,10 @@ def read_events(
         select(
             table.c[f"{table.name}_id"],
             key,
-            cast(func.floor(extract("epoch", table.c.occurred_at)), BigInteger),
+            *(
+                cast(func.floor(extract("epoch", time)), BigInteger)
+                for time in (table.c.occurred_at, table.c.local_time)
+            ),
             table.c.time_precision_seconds,
             func.ST_X(table.c.geom),
             func.ST_Y(table.c.geom),
@@ -74,7 +83,7 @@ def read_events(
     outline = connection.scalar(union.where(core.tract.c.dataset == filters.within))
     stored = connection.execute(select(func.count()).where(table.c.dataset == name))
     return Selection(
-        pl.concat([pl.DataFrame(schema=columns), *frames]),
+        _on_one_calendar(pl.concat([pl.DataFrame(schema=columns), *frames]), dataset.timezone),
         dataset.timezone,
         shapely.from_wkb(bytes(outline)) if outline else None,
         stored.scalar_one(),
@@ -83,18 +92,37 @@ def read_events(
 
 def with_areas(connection: Connection, selection: Selection, dataset: str) -> Selection:
     """Give each event the first polygon of a tracts dataset that holds it, as its `area`."""
+    areas = read_areas(connection, dataset)
+    names = pl.Series([*areas, None], dtype=pl.String)
+    holder = first_holder(selection.rows, list(areas.values()))
+    return replace(selection, rows=selection.rows.with_columns(area=names[holder]), areas=areas)
+
+
+def read_areas(connection: Connection, dataset: str) -> dict[str, shapely.Geometry]:
+    """Return the polygons of a tracts dataset, in order of their keys."""
     find_dataset(connection, dataset, "tracts")
     tract = core.tract.c
-    query = select(tract.geoid, func.ST_AsBinary(tract.geom)).where(
-        tract.dataset == dataset, tract.geom.is_not(None)
+    query = select(tract.geoid, func.ST_AsBinary(tract.geom)).order_by(tract.geoid.collate("C"))
+    rows = connection.execute(query.where(tract.dataset == dataset, tract.geom.is_not(None))).all()
+    if not rows:
+        raise InputError(f"The dataset {dataset!r} has no polygons.")
+    return {name: shapely.from_wkb(bytes(shape)) for name, shape in rows}
+
+
+def first_holder(points: pl.DataFrame, shapes: Sequence[shapely.Geometry]) -> Ints:
+    """Return the first shape that holds each `lon` and `lat`, or else the number of shapes."""
+    spots = np.asarray(shapely.points(points.select("lon", "lat").to_numpy()))
+    shape, spot = shapely.STRtree(spots).query(shapes, predicate="intersects")
+    first = np.full(len(spots), len(shapes))
+    np.minimum.at(first, spot, shape)
+    return first
+
+
+def _on_one_calendar(rows: pl.DataFrame, timezone: str) -> pl.DataFrame:
+    """Start a bare date at the dataset's midnight: one further east falls on the day before."""
+    local = pl.from_epoch("local_time")
+    midnight = local.dt.replace_time_zone(timezone, ambiguous="earliest", non_existent="null")
+    dated = pl.when(pl.col("time_precision_seconds") >= DAY).then(midnight.dt.epoch("s"))
+    return rows.with_columns(local, epoch=pl.coalesce(dated, "epoch")).sort(
+        "epoch", maintain_order=True
     )
-    areas: dict[str, shapely.Geometry] = {
-        name: shapely.from_wkb(bytes(shape))
-        for name, shape in sorted(map(tuple, connection.execute(query)))
-    }
-    points = np.asarray(shapely.points(selection.rows.select("lon", "lat").to_numpy()))
-    area, event = shapely.STRtree(points).query(list(areas.values()), predicate="intersects")
-    first = np.full(len(points), len(areas))
-    np.minimum.at(first, event, area)
-    names = pl.Series([*areas, None], dtype=pl.String)[first]
-    return replace(selection, rows=selection.rows.with_columns(area=names), areas=areas)

@@ -102,6 +102,15 @@ def test_a_mix_of_precisions_is_fitted_at_the_coarser():
     assert (study(rows).events.t % 60 == 0).all()
 
 
+def test_the_odd_coarse_time_leaves_rather_than_stop_or_blur_the_fit():
+    ticks = np.ones(2000, int)
+    ticks[[500, 600, 700]] = DAY, 1800, 60
+    found = prepared(scattered().with_columns(time_precision_seconds=ticks))
+    left = found.cleaned.events_left
+    assert left["holidays removed"] - left["with a fine enough time"] == 2
+    assert found.study.precision.tick == 60
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [

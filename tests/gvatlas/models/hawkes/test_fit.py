@@ -122,13 +122,14 @@ def test_residuals_pass_under_the_true_model_and_fail_without_its_contagion(fitt
     assert checks.held_out_gain(study, start)["held_out_gain"] > 300
 
 
-def test_shuffling_keeps_places_clock_times_and_daily_counts_but_no_contagion(fitted):
+def test_shuffling_keeps_places_weekdays_clock_times_and_daily_counts_but_no_contagion(fitted):
     study = fitted.study
     shuffled = checks.shuffle_days(study, np.random.default_rng(1)).events
     period = study.zones[0].period
 
     def clock(events):
-        return set(zip(events.x, period.hour_of_day[events.hour], events.t % HOUR, strict=True))
+        hour_of_week = (period.day % 7 * 24 + period.hour_of_day)[events.hour]
+        return set(zip(events.x, hour_of_week, events.t % HOUR, strict=True))
 
     # The night on which the clocks go forward moves a few events by an hour.
     assert len(clock(study.events) - clock(shuffled)) < 5
