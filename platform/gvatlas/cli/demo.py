@@ -10,11 +10,13 @@ from gvatlas.cli.runs import show
 
 
 def demo() -> None:
-    """Load a synthetic city, fit the models, and print what they find."""
-    for run in api.demo():
+    """Load a synthetic city, fit the models, print what they find, and write a report."""
+    done = api.demo()
+    for run in done.runs:
         show(run)
         print()
     print('The results are tables. Try: gvatlas sql "SELECT * FROM results.parameter"')
+    print(f"The report is {done.report}")
 
 
 def city(options: Annotated[CityOptions | None, Parameter(name="*")] = None) -> None:

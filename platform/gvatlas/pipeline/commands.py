@@ -7,10 +7,12 @@ from typing import Any, Generic, TypeVar
 from gvatlas import settings
 from gvatlas.api.bym import fit_bym, simulate_tracts
 from gvatlas.api.compare import compare
+from gvatlas.api.export import ExportOptions, export
 from gvatlas.api.hawkes import fit_hawkes, simulate_shots
 from gvatlas.api.interaction import fit_interaction
 from gvatlas.api.load import LoadOptions, load
 from gvatlas.api.measures import AggregateOptions, DeriveOptions, aggregate, derive
+from gvatlas.api.report import ReportOptions, report
 from gvatlas.api.risk import fit_risk, score
 from gvatlas.api.sales import SIMULATED_KINDS, simulate_sales, simulated_datasets
 from gvatlas.api.synthetic import CityOptions, simulate_city
@@ -174,5 +176,19 @@ COMMANDS: dict[str, Command[Any]] = {
         subject=lambda o: o.sales,
         reads=lambda o: items("run", o.run, scope="risk") + items("dataset", o.sales),
         makes=lambda o: items("scores", o.sales, scope=str(o.run)),
+    ),
+    "report": Command(
+        ReportOptions,
+        report,
+        subject=lambda o: o.out.name,
+        reads=lambda o: items("run", *o.run) or [Item("everything")],
+        makes=lambda o: items("file", o.out),
+    ),
+    "export": Command(
+        ExportOptions,
+        lambda **given: export(**given | {"replace": True}),
+        subject=lambda o: o.out.name,
+        reads=lambda o: [Item("everything")],
+        makes=lambda o: items("file", o.out, scope=o.kind),
     ),
 }

@@ -50,8 +50,9 @@ _VERSIONS: dict[Kind, str] = {
         WHERE dataset = %(scope)s AND lower(core.measure.measure) = lower(%(name)s)
     """,
     "run": """
-        SELECT max(run_id) FROM results.run
-        WHERE status = 'succeeded' AND model = %(scope)s AND %(name)s IN (name, run_id::text)
+        SELECT string_agg(run_id::text, ' ' ORDER BY run_id) FROM results.run
+        WHERE %(scope)s IN (model, '') AND (run_id::text = %(name)s
+            OR name = %(name)s AND run_id IN (SELECT run_id FROM results.latest_run))
     """,
     # Scores are only ever added, and go only with their run, which the step reads.
     "scores": "SELECT 'stored'",
@@ -60,6 +61,7 @@ _VERSIONS: dict[Kind, str] = {
             SELECT extract(epoch FROM changed_at)::text FROM core.dataset
             UNION ALL SELECT DISTINCT extract(epoch FROM made_at)::text FROM core.measure
             UNION ALL SELECT run_id::text FROM results.latest_run
+            UNION ALL SELECT count(*)::text FROM core.tract_sales
         ) AS parts (version)
     """,
 }
@@ -69,9 +71,9 @@ _VERSIONS: dict[Kind, str] = {
 class Item:
     """Something that a step reads or makes.
 
-    `scope` is the kind of some rows, the tracts of a measure, the model of a run or the run of
-    some scores. A `map` is a tracts dataset's polygons alone, where a `dataset` includes its loaded
-    measures and neighbours.
+    `scope` is the kind of some rows, the tracts of a measure, the run of some scores, the format
+    of an export, or the model of a run if that matters. A `map` is a tracts dataset's polygons
+    alone, where a `dataset` includes its loaded measures and neighbours.
     """
 
     kind: Kind
@@ -79,7 +81,7 @@ class Item:
     scope: str = ""
 
     def __str__(self) -> str:
-        return _WORDS[self.kind].format(name=self.name, scope=self.scope)
+        return _WORDS[self.kind].format(**vars(self)).replace("the  run", "the run")
 
     def version(self, connection: psycopg.Connection) -> str | None:
         """Return a text that changes when the item does, or None if there is no such item."""
@@ -103,6 +105,10 @@ class Item:
                 return (self.name, self.scope) == (read.name, "tracts")
             case "measure", "measure":
                 return (self.name.lower(), self.scope) == (read.name.lower(), read.scope)
+            case "run", "run":  # a child run is named NAME/LABEL
+                return read.scope in (self.scope, "") and f"{read.name}/".startswith(
+                    f"{self.name}/"
+                )
             case "file", "file":
                 return Path(self.name).match(read.name) or Path(read.name).is_relative_to(self.name)
         return self == read

@@ -158,12 +158,12 @@ def _is_restricted(step: Step) -> bool:
 
 def _run_id(step: Step, memory: Memory) -> int | None:
     runs = [memory.outputs[str(item)] for item in step.makes if item.kind == "run"]
-    return int(runs[0]) if runs and runs[0] else None
+    return int(runs[0].split()[-1]) if runs and runs[0] else None
 
 
 def _summary(step: Step, made: object) -> str:
     if isinstance(made, Run):
-        return f"Run {made.run_id}. {made.finding}"
+        return f"`gvatlas runs {made.run_id}` shows what it found."
     if isinstance(made, Load):
         return " ".join([str(made), *made.notes])
     if made is None and step.loads:

@@ -75,6 +75,13 @@ def test_a_load_that_replaces_cannot_share_its_rows_with_another(folder):
         Project.read(folder.file)
 
 
+def test_a_report_needs_the_runs_that_it_names_or_else_everything(folder):
+    named = '[[report]]\nout = "a.html"\nrun = "shots"'
+    folder.describe(named, "[[report]]", folder.TRACTS, folder.SHOTS, folder.KNOX)
+    *others, some, every = Project.read(folder.file).steps
+    assert (some.needs, every.needs) == (["fit interaction shots"], [s.label for s in others])
+
+
 def test_steps_follow_what_they_need_whatever_the_order_of_the_file(folder):
     later = '[[derive]]\ntracts = "city"\nas = "more"\nexpression = "log(`rate`)"'
     folder.describe(
@@ -118,11 +125,15 @@ def test_every_option_that_names_something_counts_as_read_or_made(name):
             value = (field.name,) if "tuple" in repr(types[field.name]) else field.name
         object.__setattr__(given, field.name, value)
     tracked = [*command.reads(given), *command.makes(given)]
-    # area_field is a column of the events, and so part of their dataset.
-    assert named - {"area_field"} <= {text for item in tracked for text in (item.name, item.scope)}
+    untracked = {"area_field", "model", "title"}  # a column of the events; and a report's choices
+    assert named - untracked <= {text for item in tracked for text in (item.name, item.scope)}
 
 
-@pytest.mark.parametrize("file", sorted(ROOT.glob("examples/*.toml")), ids=lambda file: file.stem)
+@pytest.mark.parametrize(
+    "file",
+    [*sorted(ROOT.glob("examples/*.toml")), ROOT / "platform/gvatlas/pipeline/demo.toml"],
+    ids=lambda file: file.stem,
+)
 def test_every_example_is_a_valid_project(file):
     assert any(step.label.startswith("fit") for step in Project.read(file).steps)
 

@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 
 import pytest
@@ -91,6 +92,20 @@ def test_a_failed_step_stops_only_what_needs_it_and_the_last_results_stay(town, 
     assert "geoid" in fresh.step_message["city"]
     assert str(fresh.latest_event_at["shots"]).startswith(("2024-03-02", "2024-03-03"))
     assert fresh.unchanged_days["shots"] < fresh.unchanged_days["city"] < 1
+
+
+def test_reports_and_exports_follow_the_results_and_come_back_if_they_are_removed(town):
+    tables = '[[export]]\nout = "out"\nformat = "csv"\ntable = "core.shot"'
+    town.describe(town.SHOTS, town.KNOX, tables, '[[report]]\nout = "out/a.html"\nrun = "shots"')
+    published = dict.fromkeys(["report a.html", "export out"], "succeeded")
+    town.run()
+    assert town.run() == {}
+    town.drop(61)
+    assert town.statuses() == {LOAD: "succeeded", KNOX: "succeeded", **published}
+    (exported,) = town.path.glob("out/*.csv")
+    assert len(exported.read_text().splitlines()) == 1 + 240
+    shutil.rmtree(town.path / "out")
+    assert town.statuses() == published
 
 
 def test_every_days_lets_new_data_wait_but_not_new_options(town):
