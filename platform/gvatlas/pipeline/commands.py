@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 from gvatlas import settings
 from gvatlas.api.bym import fit_bym, simulate_tracts
 from gvatlas.api.compare import compare
-from gvatlas.api.export import ExportOptions, export
+from gvatlas.api.export import SUFFIXES, ExportOptions, export
 from gvatlas.api.hawkes import fit_hawkes, simulate_shots
 from gvatlas.api.interaction import fit_interaction
 from gvatlas.api.load import LoadOptions, load
@@ -189,6 +189,6 @@ COMMANDS: dict[str, Command[Any]] = {
         lambda **given: export(**given | {"replace": True}),
         subject=lambda o: o.out.name,
         reads=lambda o: [Item("everything")],
-        makes=lambda o: items("file", o.out, scope=o.kind),
+        makes=lambda o: items("file", o.out, scope=SUFFIXES[o.kind]),
     ),
 }

@@ -71,7 +71,7 @@ _VERSIONS: dict[Kind, str] = {
 class Item:
     """Something that a step reads or makes.
 
-    `scope` is the kind of some rows, the tracts of a measure, the run of some scores, the format
+    `scope` is the kind of some rows, the tracts of a measure, the run of some scores, the suffix
     of an export, or the model of a run if that matters. A `map` is a tracts dataset's polygons
     alone, where a `dataset` includes its loaded measures and neighbours.
     """
@@ -87,12 +87,17 @@ class Item:
         """Return a text that changes when the item does, or None if there is no such item."""
         if self.kind == "file":
             try:
-                # Other steps may write into the same folder.
-                return " ".join("folder" if p.is_dir() else stamp(p) for p in expand([self.name]))
+                return " ".join(map(self._file_version, expand([self.name])))
             except InputError:
                 return None
         ((version,),) = connection.execute(_VERSIONS[self.kind].encode(), vars(self))
         return None if version is None else str(version)
+
+    def _file_version(self, path: Path) -> str:
+        # Other steps may write files of other formats into the same folder.
+        if path.is_dir():
+            return " ".join(sorted(file.name for file in path.glob(f"*{self.scope}")))
+        return stamp(path)
 
     def feeds(self, read: "Item") -> bool:
         """Return whether making this item changes one that another step reads."""
