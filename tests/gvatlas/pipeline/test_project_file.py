@@ -119,7 +119,8 @@ def test_every_option_that_names_something_counts_as_read_or_made(name):
     given = object.__new__(command.options)
     named = set()
     for field in fields(command.options):
-        value = Path("x.csv") if field.default is MISSING else field.default
+        needed = Path("x.csv") if field.name == "out" else "x"
+        value = needed if field.default is MISSING else field.default
         if repr(Name) in repr(types[field.name]):
             named.add(field.name)
             value = (field.name,) if "tuple" in repr(types[field.name]) else field.name
