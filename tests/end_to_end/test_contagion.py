@@ -122,10 +122,13 @@ def test_repeated_records_are_not_called_contagion(database, tmp_path):
 
 
 def test_a_source_that_cannot_be_fitted_is_named_and_the_main_fit_is_kept(database):
-    gvatlas.simulate_shots(name="town", events=600, days=240, theta=0.3)
+    gvatlas.simulate_shots(
+        name="town", events=600, days=240, theta=0.3, timescale_minutes=0.3, sigma_m=300
+    )
     gvatlas.simulate_shots(name="calls", events=100, days=7)
     run = gvatlas.fit_hawkes(events="town", other_source=["calls"], method="laplace", placebos=0)
     assert "Not fitted, source calls: A fit needs 100 events" in run.finding
+    assert "A delay under a minute" in run.finding
     with pytest.raises(gvatlas.InputError, match="must differ"):
         gvatlas.fit_hawkes(events="town", other_source=["town"])
 

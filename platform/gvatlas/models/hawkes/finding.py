@@ -75,7 +75,12 @@ def _claim_notes(rows: Mapping[str, Row], options: HawkesOptions) -> Iterator[st
         "One incident that lasts minutes, or a brief common cause such as a celebration, would "
         "read as contagion too."
     )
-    yield "The two scales move with the prior and with how ties are merged."
+    if rows["timescale_minutes"]["q500"] < 1:
+        yield (
+            "A delay under a minute points to incidents that were detected more than once; merging "
+            "with a larger --merge-m would join them."
+        )
+    yield "Theta moves with the rule for merging, and the two scales with the prior as well."
     if rows["theta"]["q975"] >= 1:
         yield "At 1 or more a cascade never ends, so the model may not suit the data."
     for name in ("sigma_m", "timescale_minutes"):
