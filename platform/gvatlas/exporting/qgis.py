@@ -50,7 +50,8 @@ def write(sources: list[Source], path: Path) -> None:
     )
     groups: dict[str, Element] = {}
     for number, layer in enumerate(layers, 1):
-        key, title = f"{layer.map.view}_{number}", layer.map.title
+        # QGIS replaces a key of ten letters or fewer, and the legend then loses the layer.
+        key, title = f"gvatlas_{layer.map.view}_{number}", layer.map.title
         if title not in groups:
             expanded = str(int(layer.map is shown.map))
             groups[title] = SubElement(
@@ -62,7 +63,6 @@ def write(sources: list[Source], path: Path) -> None:
     canvas = SubElement(project, "mapcanvas", name="theMapCanvas")
     to_map = Transformer.from_crs(4326, _WEB_MERCATOR, always_xy=True)
     _add_extent(canvas, to_map.transform_bounds(*shown.box))
-    _add_crs(canvas, "destinationsrs", _WEB_MERCATOR)
     # QGIS ignores the project's CRS without this.
     systems = SubElement(SubElement(project, "properties"), "SpatialRefSys")
     SubElement(systems, "ProjectionsEnabled", type="int").text = "1"

@@ -70,7 +70,7 @@ class Map:
             yield condition, label, _symbol(shape, palette[shade])
         yield f"{field} IS NULL", self.missing, _symbol(shape, _MISSING)
         if self.hatch:
-            lines = {"style": "b_diagonal", "color": "#404040", "outline_style": "no"}
+            lines = {"style": "diagonal_x", "color": "#c8c8c8", "outline_style": "no"}
             yield self.hatch["where"], self.hatch["label"], ("fill", "SimpleFill", lines)
 
 
