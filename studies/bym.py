@@ -3,6 +3,7 @@
 `python -m studies.bym [published] [recovery] [agreement] [coverage | coverage:FIRST:LAST]`
 """
 
+import itertools
 import sys
 from collections import Counter
 from pathlib import Path
@@ -15,7 +16,12 @@ from benchmarks.harness import scratch_home
 
 import gvatlas
 from gvatlas.api.bym import fit_bym, simulate_tracts
-from gvatlas.models.bym.options import Method
+from gvatlas.models.bym.options import BymOptions, Method
+from gvatlas.models.bym.runner import BymRunner
+from gvatlas.models.diagnostics import Floats
+from gvatlas.models.registry import Outcome
+from gvatlas.tables import bym
+from studies.replicates import fit_each
 
 METHODS = get_args(Method)
 SYNTHETIC: dict[str, Any] = {
@@ -83,20 +89,35 @@ def coverage(first: int = 0, last: int = 100) -> None:
     """Print how often the 95% intervals hold the truth, on sparse and dense maps in turn."""
     held: Counter[tuple[str, str, str]] = Counter()
     tried = held.copy()
+    truths = {}
     for seed in range(first, last):
-        kind, events = ("dense", 40.0) if seed % 2 else ("sparse", 0.9)
         sigma, rho = np.random.default_rng([1, seed]).uniform([0.2, 0], [1, 1])
-        made = simulate_tracts(size=100, events=events, sigma=sigma, rho=rho, seed=seed)
-        slopes = pd.Series(made.slopes).sort_index()
+        events = 40.0 if seed % 2 else 0.9
+        made = simulate_tracts(
+            name=f"map_{seed}", size=100, events=events, sigma=sigma, rho=rho, seed=seed
+        )
         query = "SELECT value FROM core.tract_measure WHERE dataset = %s AND measure = 'true_risk'"
         risks = gvatlas.sql(f"{query} ORDER BY geoid", [made.dataset])["value"]
-        for method in METHODS:
-            run = fit_bym(**SYNTHETIC, method=method, seed=seed)
-            for table, truth in ("coefficient", slopes), ("tract_risk", risks):
-                low, high = run.table(table)[["q025", "q975"]].to_numpy().T
-                for counts in kind, "all":
-                    held[method, table, counts] += truth.between(low, high).sum()
-                    tried[method, table, counts] += len(truth)
+        truths[seed] = {"coefficient": pd.Series(made.slopes).sort_index(), "tract_risk": risks}
+
+    def runner(case: tuple[int, Method]) -> BymRunner:
+        seed, method = case
+        given: dict[str, Any] = SYNTHETIC | {"tracts": f"map_{seed}"}
+        return BymRunner(BymOptions(**given, method=method, seed=seed))
+
+    def intervals(outcome: Outcome) -> dict[str, Floats]:
+        keys = {bym.coefficient: "measure", bym.tract_risk: "geoid"}
+        return {
+            table.name: outcome.tables[table].sort(key).select("q025", "q975").to_numpy().T
+            for table, key in keys.items()
+        }
+
+    cases = list(itertools.product(truths, METHODS))
+    for (seed, method), found in zip(cases, fit_each(runner, cases, intervals), strict=True):
+        for table, truth in truths[seed].items():
+            for counts in "dense" if seed % 2 else "sparse", "all":
+                held[method, table, counts] += truth.between(*found[table]).sum()
+                tried[method, table, counts] += len(truth)
     for key in sorted(tried):
         print(f"{', '.join(key)}: {held[key]} of {tried[key]}, {held[key] / tried[key]:.1%}")
 

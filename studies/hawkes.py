@@ -2,12 +2,16 @@
 
 import sys
 from datetime import date
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from benchmarks.harness import real_file, scratch_home
 
 import gvatlas
+from gvatlas.models.hawkes.options import HawkesOptions
+from gvatlas.models.hawkes.runner import HawkesRunner
+from studies.replicates import fit_each
 
 SETTINGS = (
     # theta, sigma in metres, time scale in minutes
@@ -63,12 +67,16 @@ def recovery(folder: Path) -> None:
 def coverage(folder: Path) -> None:
     """Count how often the 95% intervals hold the truth, with the background's shape fixed."""
     truth: dict[str, Any] = {"theta": 0.13, "sigma_m": 125, "timescale_minutes": 10}
+
+    def simulate(seed: int) -> HawkesRunner:
+        gvatlas.simulate_shots(name=f"replicate_{seed}", seed=seed, drift=True, **YEAR, **truth)
+        return HawkesRunner(HawkesOptions(events=f"replicate_{seed}", merge=False, placebos=0))
+
     covered = dict.fromkeys(truth, 0)
-    for seed in range(REPLICATES):
-        gvatlas.simulate_shots(name="replicate", seed=seed, drift=True, **YEAR, **truth)
-        found = gvatlas.fit_hawkes(events="replicate", merge=False, placebos=0).parameters
+    for found in fit_each(simulate, range(REPLICATES), attrgetter("parameters")):
         for name, value in truth.items():
-            covered[name] += bool(found["q025"][name] <= value <= found["q975"][name])
+            row = found.filter(name=name).row(0, named=True)
+            covered[name] += row["q025"] <= value <= row["q975"]
     print(f"Synthetic, intervals that hold the truth, of {REPLICATES}: {covered}")
 
 
