@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow lint constraints dictionary
+.PHONY: install demo test test-slow test-debian lint constraints dictionary
 
 install: .venv/installed
 
@@ -18,6 +18,11 @@ test: install
 
 test-slow: install
 	$(BIN)/python -m pytest -m slow
+
+# Needs Debian's postgresql-15 and postgresql-15-postgis-3. pg_virtualenv names its superuser $USER.
+test-debian: install
+	USER=postgres GVATLAS_TEST_DEBIAN=1 pg_virtualenv -t -v 15 \
+		$(BIN)/python -m pytest tests/end_to_end tests/gvatlas/database/test_backup.py
 
 lint: install
 	$(BIN)/ruff check .

@@ -9,9 +9,14 @@ from hypothesis import settings
 
 from gvatlas.cli import main
 from gvatlas.database import connection, server
+from gvatlas.settings import bundled
 
 settings.register_profile("gvatlas", derandomize=True, deadline=None, max_examples=40)
 settings.load_profile("gvatlas")
+
+# `make test-debian` sets this, inside pg_virtualenv, whose PG variables name a throwaway server.
+DEBIAN = "GVATLAS_TEST_DEBIAN" in os.environ
+OWNER = "keeper" if DEBIAN else "gvatlas_owner"
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -27,8 +32,25 @@ def own_home(tmp_path_factory):
 @pytest.fixture(scope="session")
 def cluster(own_home):
     """The secrets of a real server whose gvatlas database is the template for each test's."""
+    if DEBIAN:
+        return debian_cluster()
     connection.upgrade()
     return server.Secrets.read()
+
+
+def debian_cluster():
+    """Do the superuser's one step, and leave the rest to an ordinary member of gvatlas_owner."""
+    passwords = {server.ADMIN: os.environ["PGPASSWORD"], OWNER: secrets.token_hex(16)}
+    known = server.Secrets(int(os.environ["PGPORT"]), passwords)
+    with psycopg.connect(known.url(server.ADMIN, "postgres"), autocommit=True) as admin:
+        admin.execute("CREATE DATABASE gvatlas")
+    with psycopg.connect(known.url(server.ADMIN)) as admin:
+        admin.execute((bundled("sql") / "setup.sql").read_text())
+        admin.execute(f"CREATE USER {OWNER} PASSWORD '{passwords[OWNER]}' IN ROLE gvatlas_owner")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GVATLAS_DATABASE_URL", known.url(OWNER))
+        connection.upgrade()
+    return known
 
 
 def new_database(cluster):
@@ -37,7 +59,7 @@ def new_database(cluster):
     with psycopg.connect(cluster.url(server.ADMIN, "postgres"), autocommit=True) as admin:
         admin.execute(f"CREATE DATABASE {name} TEMPLATE gvatlas OWNER gvatlas_owner")
         with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("GVATLAS_DATABASE_URL", cluster.url("gvatlas_owner", name))
+            patch.setenv("GVATLAS_DATABASE_URL", cluster.url(OWNER, name))
             yield name
         admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
