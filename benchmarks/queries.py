@@ -238,6 +238,8 @@ def compare_queries() -> None:
     print("| query | rows | ms | by hand, ms | ratio | indexed |\n|---|---|---|---|---|---|")
     with connect("analyst") as connection:
         places = connection.cursor(row_factory=psycopg.rows.dict_row).execute(_PLACES).fetchall()
+        if not measure(connection, "SELECT max(population) FROM core.tract", places)[2]:
+            sys.exit("The server's statistics do not show a scan of a whole table.")
         for name, queries in (LOOKUPS | windows).items():
             (ours, rows, scanned), (theirs, wanted, _) = (
                 measure(connection, q, places) for q in queries

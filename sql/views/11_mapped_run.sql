@@ -1,7 +1,9 @@
+-- Not built on results.latest_run, whose joins would be planned again for every map window.
 CREATE OR REPLACE VIEW results.mapped_run AS
-SELECT run_id, model, name AS run_name, datasets[1] AS dataset, synthetic
+SELECT DISTINCT ON (model, name) run_id, model, name AS run_name, datasets[1] AS dataset, synthetic
 FROM results.run
-WHERE parent_run_id IS NULL AND run_id IN (SELECT run_id FROM results.latest_run);
+WHERE status = 'succeeded' AND parent_run_id IS NULL
+ORDER BY model, name, run_id DESC;
 
 CALL gvatlas.describe_view(
     'results.mapped_run', 'The runs that the gis layers show: the latest ones, less child runs.',

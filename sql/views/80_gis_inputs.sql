@@ -62,9 +62,10 @@ CALL gvatlas.describe_view('gis.tract', 'A tract that has a polygon.', '{core.tr
 CREATE OR REPLACE VIEW gis.tract_measure AS
 SELECT feature_id, dataset, geoid, measure, label, origin, value, population,
        m.synthetic::integer, geom
-FROM gis.tract
+FROM core.tract
 JOIN core.measure m USING (dataset)
-JOIN core.tract_measure USING (dataset, measure, geoid);
+JOIN core.tract_measure USING (dataset, measure, geoid)
+WHERE geom IS NOT NULL;
 
 CALL gvatlas.describe_view(
     'gis.tract_measure', 'One measure of one tract. Filter on measure to map it.',
@@ -88,7 +89,8 @@ SELECT feature_id, s.dataset, s.geoid, year::integer, sales, recovered, populati
        1000 * sales / nullif(population, 0) AS sales_per_1000, d.synthetic::integer, geom
 FROM core.tract_sales s
 JOIN core.dataset d USING (dataset)
-JOIN gis.tract t ON (t.dataset, t.geoid) = (s.tracts, s.geoid);
+JOIN core.tract t ON (t.dataset, t.geoid) = (s.tracts, s.geoid)
+WHERE geom IS NOT NULL;
 
 CALL gvatlas.describe_view(
     'gis.tract_sales', 'A closed year''s sales to a tract''s residents, with small counts hidden.',

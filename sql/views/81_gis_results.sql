@@ -57,7 +57,8 @@ SELECT feature_id, run_name, run_id, dataset, geoid, population, status, observe
        covariate_effect, spatial_effect, unstructured_effect, residual, run.synthetic::integer, geom
 FROM results.mapped_run run
 JOIN results.tract_risk USING (run_id)
-JOIN gis.tract USING (dataset, geoid);
+JOIN core.tract USING (dataset, geoid)
+WHERE geom IS NOT NULL;
 
 CALL gvatlas.describe_view(
     'gis.tract_risk', 'A tract''s crude and smoothed risk in a BYM run, and the parts of its logarithm.',
@@ -69,7 +70,8 @@ CREATE OR REPLACE VIEW gis.tract_effect AS
 SELECT feature_id, run_name, run_id, dataset, geoid, measure, effect, run.synthetic::integer, geom
 FROM results.mapped_run run
 JOIN results.tract_effect USING (run_id)
-JOIN gis.tract USING (dataset, geoid);
+JOIN core.tract USING (dataset, geoid)
+WHERE geom IS NOT NULL;
 
 CALL gvatlas.describe_view(
     'gis.tract_effect', 'One covariate''s part of a tract''s log relative risk. Filter on measure.',
