@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import fields
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 
 import polars as pl
@@ -22,10 +22,11 @@ from gvatlas.database.connection import session
 from gvatlas.errors import InputError, NoRowsError
 from gvatlas.events import find_dataset
 from gvatlas.tables import core
-from gvatlas_etl.columns import Columns, Spellings, listed, squeeze
+from gvatlas_etl.aggregation.recipes import remake_after_load
+from gvatlas_etl.columns import Columns, Spellings, squeeze
 from gvatlas_etl.job import REASON, Job, Kind, as_json
 from gvatlas_etl.kinds import find_kind
-from gvatlas_etl.measures import dependent_measures, lock_dataset
+from gvatlas_etl.measures import lock_dataset
 from gvatlas_etl.reading import ROW, Source, open_sources
 from gvatlas_etl.restricted.discretion import refuse_records_as_headers
 from gvatlas_etl.spool import Spool
@@ -33,6 +34,7 @@ from gvatlas_etl.storing import attach_partition, create_partition
 from gvatlas_etl.values import column
 
 _COMMON_OPTIONS = {"kind", "files", "name", "column", "encoding", "layer", "replace", "dry_run"}
+_NOTES_ROWS = 100
 _PERSONAL = re.compile(
     r"(purchaser|buyer|transferee).*|(.*[^a]|)dob|.*(birthdate|dateofbirth|birthdt|birthday)"
     r"|(gun|firearm|weapon|handgun)?serial(no|num|number|nbr)?"
@@ -62,12 +64,13 @@ def run(options: LoadOptions, check: Callable[[Load], None] = lambda done: None)
             job = Job(connection, options, mapped, Path(scratch), partition, advance, notes=notes)
             kind.load(job)
             job.refuse_if_unreadable(*job.reasons())
-            _note_stale_measures(job)
             # The files are read again for their rejected rows while the server builds indexes.
             with ThreadPoolExecutor(1) as reader:
                 rejected = reader.submit(Spool, _rejected_rows(job, kind.rejections), job.scratch)
                 if partition:
                     attach_partition(connection, kind.tables[0], options.name)
+            if job.inserted or job.updated or job.deleted or options.replace:
+                job.notes += remake_after_load(connection, job.dataset)
             result = _record(job, kind, rejected.result())
             # A map's neighbours and its list of measures can change while no row does.
             if result.rows_loaded or job.deleted or "tracts" in (options.kind, kind.into):
@@ -116,11 +119,22 @@ def _map(
                 faults.append((source, fault))
         known = {header for columns in usable for header in columns.source.headers}
         for source, error in faults:
-            if not usable or 2 * len(known.intersection(source.headers)) > len(source.headers):
+            if not usable:
                 raise error
+            if _holds_data(source, known, spellings, kind):
+                raise InputError(f"{error} Or leave it out, by naming the others with --layer.")
             notes.append(f"Skipped {source.name}, which does not have the columns of this kind.")
         mapped += usable
     return mapped, notes
+
+
+def _holds_data(source: Source, known: set[str], spellings: Spellings, kind: Kind) -> bool:
+    """Return whether a sheet that cannot be mapped is more of the data, and not notes about it."""
+    if 2 * len(known.intersection(source.headers)) > len(source.headers):
+        return True
+    needed = Spellings({k: v for k, v in spellings.fields.items() if k in chain(*kind.needs)})
+    alike = not source.headed or any(map(needed.recognize, source.headers))
+    return alike and source.sample.height > _NOTES_ROWS
 
 
 def _complete(columns: Columns, kind: Kind) -> Columns:
@@ -168,15 +182,6 @@ def _progress() -> Iterator[Callable[[int], None]]:
     ) as bar:
         task = bar.add_task("", total=None)
         yield lambda rows: bar.advance(task, rows)
-
-
-def _note_stale_measures(job: Job) -> None:
-    if job.inserted or job.updated or job.deleted:
-        stale = dependent_measures(job.connection, job.dataset)
-        if names := [f"{measure} of {tracts}" for tracts, measure in stale]:
-            job.note(
-                f"These measures were made before this load; make them again: {listed(names)}."
-            )
 
 
 def _record(job: Job, kind: Kind, rejected: Spool) -> Load:

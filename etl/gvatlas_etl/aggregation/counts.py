@@ -68,9 +68,22 @@ def count(connection: Connection, options: AggregateOptions) -> Counts:
         "uncovered": in_tracts - counted,
         "snapped": found.snapped,
     }
-    return Counts(
-        by_tract, totals, unit, [*_account(totals, unit, options), *selection.notes, *notes]
-    )
+    notes = [*selection.notes, *_rejections(connection, options.dataset), *notes]
+    return Counts(by_tract, totals, unit, [*_account(totals, unit, options), *notes])
+
+
+def _rejections(connection: Connection, dataset: str) -> list[str]:
+    """Say how many rows never reached the dataset, by the last load of each set of files."""
+    load = core.load.c
+    query = select(load.files, load.rows_read, load.rows_rejected).filter_by(dataset=dataset)
+    last = {tuple(row.files): row for row in connection.execute(query.order_by(load.load_id))}
+    if rejected := sum(row.rows_rejected for row in last.values()):
+        share = rejected / sum(row.rows_read for row in last.values())
+        return [
+            f"{rejected:,} rows of its files ({share:.1%}) were rejected when loaded, and are in "
+            "no count; core.rejected_row says why."
+        ]
+    return []
 
 
 def _covered(

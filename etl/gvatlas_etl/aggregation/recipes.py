@@ -1,63 +1,103 @@
 """Making a measure from its options, storing both, and making again what depends on it."""
 
-from collections.abc import Collection
 from dataclasses import fields, replace
 from graphlib import CycleError, TopologicalSorter
+from typing import Any
 
 import numpy as np
 import polars as pl
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Row
 
 from gvatlas.api.measures import AggregateOptions, DeriveOptions, MadeMeasure
 from gvatlas.errors import InputError
 from gvatlas.tables import core
 from gvatlas_etl.aggregation.counts import count
+from gvatlas_etl.columns import listed
 from gvatlas_etl.derive.columns import Columns
 from gvatlas_etl.derive.expression import calculate
-from gvatlas_etl.measures import Measure, lock_dataset, write_measures
+from gvatlas_etl.measures import Measure, dependent_measures, lock_dataset, write_measures
 
 Recipe = AggregateOptions | DeriveOptions
 
 
 def make(connection: Connection, recipe: Recipe) -> MadeMeasure:
     """Make and store a measure, in the caller's transaction."""
-    # The shared order keeps two commands from each waiting for the other.
-    for dataset in sorted({recipe.tracts, getattr(recipe, "dataset", recipe.tracts)}):
-        lock_dataset(connection, dataset)
+    # A load locks its own dataset and then the tracts. The same order here prevents a deadlock.
+    lock_dataset(connection, getattr(recipe, "dataset", recipe.tracts))
+    lock_dataset(connection, recipe.tracts)
     made = _make_one(connection, recipe)
-    if again := remake_dependents(connection, recipe.tracts, [made.name]):
+    again: list[str] = []
+    for stored in _made_measures(connection, recipe.tracts):
+        if not {made.name, *again}.isdisjoint(stored.source_measures):
+            try:
+                _make_one(connection, _recipe(stored))
+            except InputError as error:
+                raise InputError(
+                    f"The measure {stored.measure!r} must be made again, but: {error}"
+                ) from None
+            again.append(stored.measure)
+    if again:
         return replace(made, notes=(*made.notes, f"Made again from it: {', '.join(again)}."))
     return made
 
 
-def remake_dependents(connection: Connection, tracts: str, changed: Collection[str]) -> list[str]:
-    """Make again the measures that rest on changed ones, and return their names."""
-    stored = {
-        row.measure: row
-        for row in connection.execute(core.measure.select().filter_by(dataset=tracts))
-    }
+def remake_after_load(connection: Connection, dataset: str) -> list[str]:
+    """Make again every measure that rests on a changed dataset, and return what to say of them.
+
+    One that can no longer be made keeps its recipe for the next load, but not its old values.
+    """
+    dependents, notes = dependent_measures(connection, dataset), []
+    for tracts in sorted({dataset, *(tracts for tracts, _ in dependents)}):
+        lock_dataset(connection, tracts)
+        again: list[str] = []
+        emptied: set[str] = set()
+        for stored in _made_measures(connection, tracts):
+            name = stored.measure
+            if tracts != dataset and (tracts, name) not in dependents:
+                continue
+            try:
+                if lacking := emptied.intersection(stored.source_measures):
+                    raise InputError(f"It rests on {min(lacking)}.")
+                _make_one(connection, _recipe(stored))
+                again.append(name)
+            except InputError as error:
+                _empty(connection, stored, str(error))
+                emptied.add(name)
+                notes.append(f"The measure {name} of {tracts} is now null in every tract. {error}")
+        if again:
+            notes.append(f"Measures of {tracts} that were made again: {listed(again)}.")
+    return notes
+
+
+def _made_measures(connection: Connection, tracts: str) -> list[Row[Any]]:
+    """Return the aggregated and derived measures, each after those that it rests on."""
+    made = core.measure.select().filter_by(dataset=tracts).where(core.measure.c.origin != "loaded")
+    stored = {row.measure: row for row in connection.execute(made.order_by("measure"))}
     sources = {name: row.source_measures for name, row in stored.items()}
     try:
-        order = list(TopologicalSorter(sources).static_order())
+        return [
+            stored[name] for name in TopologicalSorter(sources).static_order() if name in stored
+        ]
     except CycleError as error:
         circle = " → ".join(error.args[1])
         raise InputError(
             f"A measure cannot be made from itself: {circle}. Choose another name."
         ) from None
-    again: list[str] = []
-    for name in order:
-        if not {*changed, *again}.isdisjoint(sources.get(name, ())):
-            kind = DeriveOptions if stored[name].origin == "derived" else AggregateOptions
-            keys = {field.name for field in fields(kind)}
-            definition = {
-                key: value for key, value in stored[name].definition.items() if key in keys
-            }
-            try:
-                _make_one(connection, kind(**definition))
-            except InputError as error:
-                raise InputError(f"The measure {name!r} must be made again, but: {error}") from None
-            again.append(name)
-    return again
+
+
+def _recipe(stored: Row[Any]) -> Recipe:
+    kind = DeriveOptions if stored.origin == "derived" else AggregateOptions
+    keys = {field.name for field in fields(kind)}
+    return kind(**{key: value for key, value in stored.definition.items() if key in keys})
+
+
+def _empty(connection: Connection, stored: Row[Any], why: str) -> None:
+    same = {"dataset": stored.dataset, "measure": stored.measure}
+    definition = {key: value for key, value in stored.definition.items() if key != "counts"}
+    connection.execute(core.tract_measure.update().filter_by(**same).values(value=None))
+    connection.execute(
+        core.measure.update().filter_by(**same).values(definition=definition | {"failed": why})
+    )
 
 
 def _make_one(connection: Connection, recipe: Recipe) -> MadeMeasure:

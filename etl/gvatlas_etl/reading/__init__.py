@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import json
 import shutil
 import tempfile
 import zipfile
@@ -128,7 +129,7 @@ def _reading(name: str) -> Iterator[None]:
                 "--encoding latin-1."
             ) from error
         broken = OSError | EOFError | LookupError | RuntimeError | csv.Error | zlib.error
-        if isinstance(error, broken) or library in (
+        if isinstance(error, broken | json.JSONDecodeError) or library in (
             "pyarrow",
             "pyogrio",
             "zipfile",

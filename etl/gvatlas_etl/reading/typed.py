@@ -2,12 +2,14 @@
 
 import codecs
 import json
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from gvatlas.errors import InputError
 from gvatlas_etl.reading.source import (
     BATCH_ROWS,
     FAULT,
@@ -22,6 +24,7 @@ from gvatlas_etl.reading.source import (
 )
 
 _Batches = Callable[[int], Iterator[Any]]
+_NEXT_VALUE = re.compile(r"\S")
 
 
 def read_workbook(path: Path, name: str, recognize: Recognizer) -> Iterator[Source]:
@@ -68,6 +71,8 @@ def read_vector(path: Path, name: str, encoding: str | None) -> Iterator[Source]
     if encoding:  # GDAL knows ISO-8859-1, but not Python's other names for it
         encoding = codecs.lookup(encoding).name.replace("iso8859", "iso-8859").upper()
     layers = [str(layer) for layer, _ in pyogrio.list_layers(path)]
+    if path.suffix.lower() in (".geojson", ".geojsonl", ".json"):
+        _refuse_stray_items(path, name)
     for layer in layers:
 
         def opened(rows: int, layer: str = layer) -> Any:
@@ -84,6 +89,28 @@ def read_vector(path: Path, name: str, encoding: str | None) -> Iterator[Source]
         shape = (about["geometry_name"] or "wkb_geometry") if about["geometry_type"] else None
         full_name = f"{name}:{layer}" if len(layers) > 1 else name
         yield _source(path, full_name, schema, batches, shape, about["crs"])
+
+
+def _refuse_stray_items(path: Path, name: str) -> None:
+    """Refuse GeoJSON with items that are not Features, which GDAL would pass over in silence."""
+
+    def outline(members: dict[str, Any]) -> Any:
+        kind = members.get("type")
+        return members if kind == "FeatureCollection" else kind == "Feature"
+
+    decoder = json.JSONDecoder(object_hook=outline, strict=False)
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    items, end = [], 0
+    while start := _NEXT_VALUE.search(text, end):  # a sequence has a value on each line
+        item, end = decoder.raw_decode(text, start.start())
+        items.append(item)
+    if len(items) == 1:
+        items = items[0].get("features") or [] if isinstance(items[0], dict) else []
+    if strays := [number for number, item in enumerate(items, 1) if item is not True]:
+        raise InputError(
+            f'In {name}, {len(strays):,} of {len(items):,} features lack "type": "Feature", such '
+            f"as number {strays[0]:,}. Correct or remove them."
+        )
 
 
 def _in_full(texts: pl.Series, floats: pl.Series) -> pl.Series:

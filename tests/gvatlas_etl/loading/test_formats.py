@@ -70,6 +70,15 @@ def test_every_format_gives_the_same_rows(write, rows, tmp_path, suffix):
     assert rows(STORED) == EXPECTED
 
 
+def test_a_year_under_other_headers_is_not_skipped_as_notes(database, tmp_path):
+    with zipfile.ZipFile(tmp_path / "years.zip", "w") as archive:
+        archive.writestr("2014.csv", CLEAN)
+        archive.writestr("2015.csv", "No,Date,Sort,Across,Up\n" + FIRST * 101)
+    with pytest.raises(InputError, match=r"2015\.csv has no column for address.*--layer"):
+        load("shots", tmp_path / "years.zip", name="d")
+    assert load("shots", tmp_path / "years.zip", name="d", layer="2014.csv").rows_loaded == 2
+
+
 @pytest.mark.parametrize("suffix", ["zip", "gz", "xlsx", "parquet", "gpkg", "geojson"])
 def test_a_damaged_file_is_named(write, database, suffix):
     with pytest.raises(InputError, match=f"broken.{suffix} cannot be read"):
@@ -109,3 +118,20 @@ def test_a_printed_moment_is_read_back(moment, day_form, clock_form):
 def test_a_printed_number_is_read_back(cents, marks):
     text = f"{cents / 100:,.2f}".translate(str.maketrans(",.", marks))
     assert numbers(pl.Series([text]), marks[1])[0] == cents / 100
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.geojson", '{"type": "FeatureCollection", "features": [SOUND, STRAY, SOUND]}'),
+        ("a.geojsonl", "SOUND\nSTRAY\nSOUND\n"),
+    ],
+)
+def test_a_geojson_item_that_is_no_feature_does_not_vanish(put, name, text):
+    point = '{"type": "Point", "coordinates": [-77, 39]}'
+    row = '"properties": {"date": "2020-01-01"}, "geometry": ' + point
+    text = text.replace("SOUND", f'{{"type": "Feature", {row}}}')
+    with pytest.raises(InputError, match=r"1 of 3 features lack .* number 2"):
+        put("shots", text.replace("STRAY", f"{{{row}}}"), file=name)
+    mended = text.replace("STRAY", f'{{"type": "Feature", {row}}}')
+    assert put("shots", mended, file=name).rows_loaded == 3
