@@ -18,6 +18,7 @@ GRANT USAGE ON ALL SEQUENCES IN SCHEMA core, results, restricted TO gvatlas_etl;
 REVOKE EXECUTE ON ALL FUNCTIONS IN SCHEMA core, results, restricted FROM PUBLIC;
 GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA core, results, restricted TO gvatlas_etl;
 GRANT EXECUTE ON FUNCTION
+    core.active_licenses,
     core.active_premises, core.box_around, core.events_near, core.outlets_near, core.point_at,
     core.require_dataset, core.tract_at, results.compare_runs, results.compare_tract_risk,
     results.fail_abandoned_runs, results.group_risk, results.hawkes_intensity,

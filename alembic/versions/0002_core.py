@@ -413,6 +413,12 @@ def upgrade() -> None:
             comment="Whether it traded between its dates. Count only where true.",
         ),
         sa.Column(
+            "ended",
+            sa.Boolean(),
+            nullable=True,
+            comment="Whether it had ended when its list was made.",
+        ),
+        sa.Column(
             "active_from", sa.Date(), nullable=True, comment="Its first day; null sets no limit."
         ),
         sa.Column(

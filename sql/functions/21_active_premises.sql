@@ -1,12 +1,11 @@
--- The premises that traded at some time from first_day to last_day, both included.
+-- The licences that were in force at some time from first_day to last_day, both included.
 --
 -- Of a dataset's dated lists, it reads those dated in the period; if there are none, the nearest;
--- and with no period, the latest. With no period, a list is read as of its own date. A premises
--- is in the class of its licences together, so an on-premise and an off-premise licence make
--- 'both'. outlet_id names one of its licences, a retail and placed one if it has any.
-CREATE OR REPLACE FUNCTION core.active_premises(
+-- and with no period, the latest. With no period, a list is read as of its own date, and one with
+-- no date gives the licences that had not ended.
+CREATE OR REPLACE FUNCTION core.active_licenses(
     dataset text, first_day date DEFAULT NULL, last_day date DEFAULT NULL
-) RETURNS TABLE (outlet_id integer, premises_key text, class text, geom geometry)
+) RETURNS SETOF integer
 LANGUAGE sql STABLE
 AS $$
     WITH list AS (
@@ -15,17 +14,36 @@ AS $$
                      CASE WHEN num_nulls(first_day, last_day) = 2 THEN o.as_of END DESC
         ) AS place
         FROM core.outlet o
-        WHERE o.dataset = active_premises.dataset AND o.as_of IS NOT NULL
+        WHERE o.dataset = active_licenses.dataset AND o.as_of IS NOT NULL
         GROUP BY o.as_of
-    ), licence AS (
+    )
+    SELECT o.outlet_id
+    FROM core.outlet o,
+         LATERAL (SELECT CASE WHEN num_nulls(first_day, last_day) = 2 THEN o.as_of END) d(day)
+    WHERE o.dataset = active_licenses.dataset AND o.active
+        AND (o.as_of IS NULL OR o.as_of IN (SELECT as_of FROM list WHERE place = 1))
+        AND (o.active_from > coalesce(last_day, d.day)) IS NOT TRUE
+        AND (o.active_until < coalesce(first_day, d.day)) IS NOT TRUE
+        AND (o.ended AND num_nulls(first_day, last_day, o.as_of) = 3) IS NOT TRUE
+$$;
+
+COMMENT ON FUNCTION core.active_licenses IS
+    'The outlet_id of each licence of an outlets dataset that was in force in a period.';
+
+
+-- The premises of those licences. A premises is in the class of its licences together, so an
+-- on-premise and an off-premise licence make 'both'. outlet_id names one of its licences, a retail
+-- and placed one if it has any.
+CREATE OR REPLACE FUNCTION core.active_premises(
+    dataset text, first_day date DEFAULT NULL, last_day date DEFAULT NULL
+) RETURNS TABLE (outlet_id integer, premises_key text, class text, geom geometry)
+LANGUAGE sql STABLE
+AS $$
+    WITH licence AS (
         SELECT o.*, o.geom IS NULL AS unplaced,
                coalesce(o.class, 'not retail') = 'not retail' AS aside
-        FROM core.outlet o,
-             LATERAL (SELECT CASE WHEN num_nulls(first_day, last_day) = 2 THEN o.as_of END) d(day)
-        WHERE o.dataset = active_premises.dataset AND o.active
-            AND (o.as_of IS NULL OR o.as_of IN (SELECT as_of FROM list WHERE place = 1))
-            AND (o.active_from > coalesce(last_day, d.day)) IS NOT TRUE
-            AND (o.active_until < coalesce(first_day, d.day)) IS NOT TRUE
+        FROM core.active_licenses(active_premises.dataset, first_day, last_day) AS held(outlet_id)
+        JOIN core.outlet o USING (outlet_id)
     )
     SELECT (array_agg(l.outlet_id ORDER BY aside, unplaced, l.outlet_id))[1],
            l.premises_key,

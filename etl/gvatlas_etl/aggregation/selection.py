@@ -126,31 +126,15 @@ def _premises(connection: Connection, options: AggregateOptions) -> Selection:
     if picked and classes[None]:
         notes.append(f"{classes[None]:,} premises are left out: their licence types are unknown.")
     if wanted:
-        picked.append(premises.c.premises_key.in_(_licensed(connection, options, wanted)))
+        licensed = select(outlet.c.premises_key).where(
+            outlet.c.outlet_id.in_(select(func.core.active_licenses(name, *period))),
+            *events.field_conditions(connection, outlet, name, wanted),
+        )
+        picked.append(premises.c.premises_key.in_(licensed))
     if unknown := _count(connection, outlet.c.dataset == name, outlet.c.active.is_(None)):
         notes.append(f"{unknown:,} licences are left out: their status is unknown.")
     rows = select(premises.c.geom, literal(1).label("weight")).where(*picked)
     return Selection(outlet, rows, "premises", notes)
-
-
-def _licensed(
-    connection: Connection, options: AggregateOptions, wanted: dict[str, list[str]]
-) -> Select[str]:
-    """Return the premises that held a licence of the wanted sort in the period."""
-    outlet = core.outlet
-    period = cast(options.start, Date), cast(options.end, Date)
-    active = func.core.active_premises(options.dataset, *period).table_valued("outlet_id")
-    listed = outlet.alias()
-    lists = select(listed.c.as_of).where(listed.c.outlet_id.in_(select(active.c.outlet_id)))
-    undated = outlet.c.as_of if not (options.start or options.end) else None
-    return select(outlet.c.premises_key).where(
-        outlet.c.dataset == options.dataset,
-        outlet.c.active,
-        outlet.c.as_of.is_(None) | outlet.c.as_of.in_(lists),
-        (outlet.c.active_from > func.coalesce(period[1], undated)).is_not(True),
-        (outlet.c.active_until < func.coalesce(period[0], undated)).is_not(True),
-        *events.field_conditions(connection, outlet, options.dataset, wanted),
-    )
 
 
 def _count(connection: Connection, *conditions: ColumnElement[bool]) -> int:

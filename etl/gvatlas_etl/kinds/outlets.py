@@ -7,6 +7,7 @@ from datetime import date
 import polars as pl
 import sqlalchemy as sa
 
+from gvatlas.errors import InputError
 from gvatlas.tables import core
 from gvatlas_etl import storing
 from gvatlas_etl.codes import Entry, classify, read_codes
@@ -24,12 +25,15 @@ _IDENTITY = Identity(
     describing=["name"],
     merged={
         "active": pl.max("active"),
+        "ended": pl.min("ended"),
         "active_from": pl.min("active_from"),
         "active_until": pl.when(pl.col("active_until").null_count() == 0).then(
             pl.max("active_until")
         ),
     },
 )
+_DATES = ("start", "end", "status_date")
+_EXPIRY = 1  # a rank in spellings/outlets.toml
 _STATES = {"texas": "TX", "california": "CA", "district of columbia": "DC"}
 _SHORT_WORDS = {
     **{"street": "st", "avenue": "ave", "road": "rd", "boulevard": "blvd", "drive": "dr"},
@@ -56,6 +60,7 @@ def _load(job: Job) -> None:
     if job.options.replace:
         others = table.c.dataset == job.dataset, table.c.as_of.is_distinct_from(as_of)
         job.deleted += job.connection.execute(sa.delete(table).where(*others)).rowcount
+    _refuse_mixed_lists(job, as_of)
     _IDENTITY.adopt_stored_keys(job, table, staged, this_list)
     mirror = sa.true() if job.options.replace else None
     storing.merge(
@@ -74,8 +79,19 @@ def _load(job: Job) -> None:
     job.tally("Active premises by class", pl.Series(classes, dtype=pl.String))
 
 
+def _refuse_mixed_lists(job: Job, as_of: date | None) -> None:
+    """Refuse an undated list beside a dated one, since it counts in every period."""
+    outlet = core.outlet.c
+    unlike = outlet.as_of.is_(None) if as_of else outlet.as_of.is_not(None)
+    if job.connection.scalar(sa.select(sa.exists().where(outlet.dataset == job.dataset, unlike))):
+        raise InputError(
+            f"The dataset {job.dataset!r} would hold lists with and without a date, and count both "
+            "together. Load each list with --as-of, or give --replace or another --name."
+        )
+
+
 def _parser(job: Job, columns: Columns, licenses: list[Entry], statuses: list[Entry]) -> Parser:
-    dates = {field: DateReader(job, columns, field) for field in ("start", "end")}
+    dates = {field: DateReader(job, columns, field) for field in _DATES}
     licenses = _for_state(job, columns, licenses)
     if not any(field in columns for field in ("type", "license_class")) and not any(
         e.state for e in licenses
@@ -100,12 +116,16 @@ def _parser(job: Job, columns: Columns, licenses: list[Entry], statuses: list[En
             status.filter(standing.is_null()),
         )
         written = [columns.values(field, batch) for field in dates]
-        first, last = (dates[text.name](split(text)["day"]) for text in written)
+        first, last, changed = (dates[text.name](split(text)["day"]) for text in written)
         unread = (written[0].is_not_null() & first.is_null()) | (
             written[1].is_not_null() & last.is_null()
         )
         # A licence that has ended counts for the time that it ran, if the file says when that was.
-        ran = (standing == "active") | (standing == "ended") & last.is_not_null()
+        ended = standing == "ended"
+        last = pl.select(pl.min_horizontal(last, pl.when(ended).then(changed))).to_series()
+        ran = (standing == "active") | ended & last.is_not_null()
+        if columns.ranks.get("end") != _EXPIRY:  # a list of current licences may just be old
+            ended = ended.fill_null(last < date.today())
         return batch.select(
             composed(columns.text("name")),
             status,
@@ -113,6 +133,7 @@ def _parser(job: Job, columns: Columns, licenses: list[Entry], statuses: list[En
             reason(unread, "a date cannot be read").alias(REASON),
             type=type_,
             active=status.is_null() | ran,
+            ended=ended.fill_null(False),
             active_from=first,
             active_until=last,
         )
@@ -182,6 +203,8 @@ def _date_in_titles(job: Job) -> date | None:
     phrase = r"as of:? (\w+\.? \d+,? \d{4}|[\d/.-]{8,10})"
     titles = (re.search(phrase, columns.source.title, re.IGNORECASE) for columns in job.sources)
     days = {parse_date(match[1]) if match else None for match in titles}
+    if len(days - {None}) > 1:
+        raise InputError("The lists' titles give different dates. Load them one at a time.")
     if len(days) > 1 or (day := days.pop()) is None:
         return None
     job.note(f"The list is as of {day}, as its title says. --as-of changes that.")

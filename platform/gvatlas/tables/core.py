@@ -141,6 +141,7 @@ outlet = Table(
     optional("class", Text, "on-premise, off-premise, both or not retail; null if unknown."),
     optional("status", Text, "The publisher's licence status."),
     optional("active", Boolean, "Whether it traded between its dates. Count only where true."),
+    optional("ended", Boolean, "Whether it had ended when its list was made."),
     optional("active_from", Date, "Its first day; null sets no limit."),
     optional("active_until", Date, "Its last day, included; null sets no limit."),
     optional("as_of", Date, "The date of the list that holds it. Each list has its own rows."),

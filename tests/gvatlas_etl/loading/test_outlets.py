@@ -1,5 +1,7 @@
 import pytest
 
+from gvatlas.errors import InputError
+
 LIST = """
     License Number,Trade Name,License Type,Status,Issue Date,End Date,Address
     1,The Corner,Restaurant,Active,2010-01-15,,100 Main Street
@@ -42,6 +44,8 @@ def test_each_dated_list_is_counted_by_itself(put, rows):
         == premises(rows, "NULL, NULL")
         == ["off-premise"]
     )
+    with pytest.raises(InputError, match="--as-of"):
+        put("outlets", header + "1,Bar,1 A St\n")
 
 
 @pytest.mark.parametrize(
@@ -57,3 +61,15 @@ def test_a_states_licence_codes_are_not_applied_to_another(put, rows, state, cod
     lines = (f"{n},{code},{n} A St,{state}\n" for n, code in enumerate(codes.split(), 1))
     put("outlets", "License,License Type,Address,State\n" + "".join(lines))
     assert rows("SELECT class FROM core.outlet ORDER BY source_key") == classes
+
+
+def test_a_licence_that_has_ended_counts_only_in_a_period_in_which_it_ran(put, rows):
+    text = """
+        License,Type,Status,Status Change Date,Expiration Date,Address
+        1,Bar,Active,2015-01-15,2017-01-14,1 A St
+        2,Grocery,Surrendered,2015-03-15,2017-01-14,2 A St
+    """
+    put("outlets", text)
+    assert premises(rows, "'2015-01-01', '2015-12-31'") == ["off-premise", "on-premise"]
+    assert premises(rows, "'2016-01-01', '2016-12-31'") == ["on-premise"]
+    assert premises(rows, "NULL, NULL") == ["on-premise"]
