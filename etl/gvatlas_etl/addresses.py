@@ -3,7 +3,6 @@
 import polars as pl
 
 from gvatlas_etl.columns import SPELLINGS, Columns
-from gvatlas_etl.values import whole
 
 ADDRESS_SPELLINGS = SPELLINGS / "addresses.toml"
 
@@ -22,15 +21,18 @@ def address_columns(columns: Columns) -> list[pl.Expr]:
     """
     line = columns.text("address")
     if "street" in columns and not columns.chosen("address"):
-        parts = [whole(columns.text(part)) for part in _PARTS]
+        parts = [columns.code(part) for part in _PARTS]
         joined = pl.concat_str(parts, separator=" ", ignore_nulls=True)
-        crossing = pl.concat_str(joined, columns.text("cross_street"), separator=" & ")
-        joined = pl.when(columns.text("number").is_null()).then(crossing).fill_null(joined)
         joined = pl.when(columns.text("street").is_not_null()).then(joined)
         line = pl.coalesce(joined, line) if "number" in columns else pl.coalesce(line, joined)
     elif "number" in columns and not columns.chosen("address"):
-        numbered = pl.concat_str(whole(columns.text("number")), line, separator=" ")
+        numbered = pl.concat_str(columns.code("number"), line, separator=" ")
         line = pl.when(~line.str.contains(r"^\d+\w?\b")).then(numbered).fill_null(line)
+    if "cross_street" in columns:
+        corner = pl.concat_str(line, columns.text("cross_street"), separator=" & ")
+        line = (
+            pl.when(~line.str.contains(r"(?i)^\d[\dx-]*[a-z]?\s|[&/]")).then(corner).fill_null(line)
+        )
     line = line.str.replace_all(r"\s*[\r\n]+\s*", ", ").str.replace_all(r"\s+", " ")
-    zip_code = whole(columns.text("zip")).str.replace(r"^(\d{4})$", "0${1}")
+    zip_code = columns.code("zip").str.replace(r"^(\d{4})$", "0${1}")
     return [line.alias("address"), columns.text("city"), columns.text("state"), zip_code]

@@ -6,22 +6,25 @@ A spellings file has a table for each field, and an earlier field has first clai
     headers = ["(incident|case)(id|no)", "id", "objectid"]   # patterns, best first
     values = '\d'                                             # optional: what most cells contain
     any = true                                               # optional: equal candidates may differ
+    cedes = { row = '^\d+$' }                                # optional: see below
 
 A pattern must match the whole header, once that is reduced to lower-case letters and digits.
+In it, `<word>` stands for the pattern that a line `word = "..."` above the tables gives.
+Of equal candidates, a field `cedes` to a later field the one whose cells mostly contain a pattern.
 """
 
 import re
 import tomllib
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import polars as pl
 
 from gvatlas.errors import InputError
 from gvatlas_etl.reading.source import SAMPLE_ROWS, Source
-from gvatlas_etl.values import cell
+from gvatlas_etl.values import cell, ungrouped
 
 SPELLINGS = Path(__file__).parent / "spellings"
 
@@ -76,6 +79,11 @@ class Columns:
         )
         return text.alias(field)
 
+    def code(self, field: str) -> pl.Expr:
+        """Return the text of a key or a house number, as it was before a spreadsheet styled it."""
+        mark = self.source.decimal_mark or ("," if self.source.separator == ";" else ".")
+        return ungrouped(self.text(field), mark).alias(field)
+
     def values(self, field: str, batch: pl.DataFrame | None = None) -> pl.Series:
         """Return a field's text in a batch, or in the source's first rows."""
         return (self.source.sample if batch is None else batch).select(self.text(field)).to_series()
@@ -104,6 +112,7 @@ class _Field:
     headers: Sequence[str] = ()
     values: str | None = None
     any: bool = False
+    cedes: Mapping[str, str] = field(default_factory=dict)
 
     def rank(self, squeezed: str) -> int | None:
         matches = (re.fullmatch(pattern, squeezed, re.VERBOSE) for pattern in self.headers)
@@ -120,11 +129,7 @@ class Spellings:
     @classmethod
     def read(cls, files: Iterable[Path], choices: Iterable[str] = ()) -> "Spellings":
         """Read spellings files. Each choice is FIELD=HEADER; `FIELD=` leaves a field unread."""
-        fields = {
-            name: _Field(**entry)
-            for path in files
-            for name, entry in tomllib.loads(path.read_text(encoding="utf-8")).items()
-        }
+        fields = {name: spec for path in files for name, spec in _read_fields(path)}
         chosen = {}
         for choice in choices:
             name, equals, header = choice.partition("=")
@@ -161,31 +166,59 @@ class Spellings:
             headers[name], ranks[name] = header, -1
         squeezed = {header: squeeze(header) for header in source.headers}
         for name, spec in self.fields.items():
+            if name in self.choices or name in headers:
+                continue
             free = {h: text for h, text in squeezed.items() if h not in headers.values()}
-            if name not in self.choices and (best := _best(source, name, spec, free)):
-                ranks[name], headers[name] = best
+            rank, tied = _best(source, spec, free)
+            for other, pattern in spec.cedes.items():
+                ceded = [header for header in tied if _mostly(tied[header], pattern)]
+                if len(ceded) == 1 < len(tied):
+                    del tied[ceded[0]]
+                    if other not in self.choices:
+                        headers[other], ranks[other] = ceded[0], rank
+            if tied:
+                if not spec.any:
+                    _refuse_rivals(source, name, tied)
+                headers[name], ranks[name] = next(iter(tied)), rank
         return Columns(source, headers, ranks)
 
 
+def _read_fields(path: Path) -> Iterator[tuple[str, _Field]]:
+    entries = tomllib.loads(path.read_text(encoding="utf-8"))
+    for name, entry in entries.items():
+        if isinstance(entry, dict):
+            headers = [
+                re.sub(r"<(\w+)>", lambda part: f"({entries[part[1]]})", pattern)
+                for pattern in entry.get("headers", ())
+            ]
+            yield name, replace(_Field(**entry), headers=headers)
+
+
 def _best(
-    source: Source, name: str, spec: _Field, free: Mapping[str, str]
-) -> tuple[int, str] | None:
-    candidates = []
+    source: Source, spec: _Field, free: Mapping[str, str]
+) -> tuple[int, dict[str, pl.Series]]:
+    """Return the best rank among a field's candidates, and the first values of each that has it."""
+    candidates: dict[tuple[bool, int], dict[str, pl.Series]] = {}
     whole_file = source.sample.height < SAMPLE_ROWS // 2
     for header, squeezed in free.items():
         if (rank := spec.rank(squeezed)) is None:
             continue
         values = source.sample.select(cell(header)).to_series()
-        filled = values.drop_nulls()
-        if not spec.values or 2 * filled.str.contains(spec.values).sum() >= len(filled):
-            candidates.append(((filled.is_empty() and whole_file, rank), header, values))
-    if not candidates:
-        return None
-    standing, header, values = min(candidates, key=lambda candidate: candidate[0])
-    for other_standing, other, other_values in candidates:
-        if other_standing == standing and not spec.any and not values.equals(other_values):
+        if not spec.values or _mostly(values, spec.values):
+            candidates.setdefault((whole_file and not values.count(), rank), {})[header] = values
+    standing = min(candidates, default=(False, 0))
+    return standing[1], candidates.get(standing, {})
+
+
+def _mostly(values: pl.Series, pattern: str) -> bool:
+    return 2 * values.str.contains(pattern).sum() >= values.count()
+
+
+def _refuse_rivals(source: Source, name: str, tied: Mapping[str, pl.Series]) -> None:
+    header, *others = tied
+    for other in others:
+        if not tied[header].equals(tied[other]):
             raise InputError(
                 f"In {source.name}, both {header!r} and {other!r} could be the {name}, and they "
                 f"differ. Choose one, as in --column {name}={header!r}."
             )
-    return standing[1], header

@@ -31,6 +31,7 @@ _MERGED = {
     ),
     "fatal": pl.col("fatal").max(),
 }
+_TIME_OPTIONS = ("timezone", "ignore_offsets", "date_order", "replace_period")
 _STRAY_SHARE = 0.1
 _KEYS_CHECKED = 10_000
 
@@ -45,7 +46,7 @@ def event_kind(
         spellings=[SPELLINGS / "events.toml", *PLACE_SPELLINGS, SPELLINGS / f"{table.name}s.toml"],
         load=lambda job: _load(job, table, details(job), identity),
         needs=[("time", "date", "day"), PLACE_FIELDS],
-        options=[*PLACE_OPTIONS, "timezone", "date_order", "replace_period", *options],
+        options=[*PLACE_OPTIONS, *_TIME_OPTIONS, *options],
     )
 
 

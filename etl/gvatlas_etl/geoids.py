@@ -78,7 +78,8 @@ def _are_tract_codes(header: str, keys: pl.Series) -> bool:
 
 def _assemble(columns: Columns, rows: pl.DataFrame, tracts: pl.Series) -> pl.Series:
     """Join state, county and tract codes. A tract's name, such as 2.01, is its code / 100."""
-    named = tracts.str.contains(r"\.").any() or tracts.str.contains(r"^\d{1,2}$").any()
+    written = columns.values("geoid", rows)
+    named = written.str.contains(r"^\d{1,4}\.(\d\d|[1-9])$|^\d{1,2}(\.0)?$").any()
     code = (tracts.cast(pl.Float64) * (100 if named else 1)).round().cast(pl.Int64).cast(pl.String)
     state, county = whole(columns.text("state_code")), whole(columns.text("county_code"))
     full = county.str.len_chars() > 3

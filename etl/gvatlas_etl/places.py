@@ -31,14 +31,15 @@ _ADDRESS_FIELDS = ("number", "prefix", "street_type", "suffix", "cross_street", 
 _KM_PER_DEGREE = 111.2
 # Crimes on a border street are often placed just outside a city's own tracts.
 _WITHIN_DEGREES = 0.25 / _KM_PER_DEGREE
-_PAIR = r"(-?\d+\.\d+)\s*,\s*(-?\d+\.\d+)\)?$"
+_PAIR = r"(-?\d+\.\d+)\s*,\s*(-?\d+\.\d+)[)\]]?$"
 
 _lon, _lat = pl.col("lon"), pl.col("lat")
+_AT_ZERO = (_lon.abs() <= 1) & (_lat.abs() <= 1)  # some publishers write -1 for no place
 REASONS = (
     reason(pl.col("garbled"), "the coordinates cannot be read"),
     reason(_lon.is_null() & pl.col("address").is_null(), "no coordinates and no address"),
     reason((_lon.abs() > 180) | (_lat.abs() > 90), "the coordinates are out of range"),
-    reason((_lon.abs() < 1) & (_lat.abs() < 1), f"at or near 0, 0, {FAR}"),
+    reason(_AT_ZERO, f"at or near 0, 0, {FAR}"),
     reason(pl.col("outside"), OUTSIDE),
 )
 
@@ -119,6 +120,8 @@ class Places:
         elif "geometry" in columns and columns.values("geometry").str.contains(_PAIR).any():
             text = columns.values("geometry", batch)
             y, x = (text.str.extract(_PAIR, group).cast(pl.Float64).to_numpy() for group in (1, 2))
+            if (y < -60).sum() > (x < -60).sum():  # only a longitude is so far below zero
+                x, y = y, x
         elif "geometry" in columns or source.spatial:
             shapes = read_shapes(columns, batch)
             lone = shapely.get_num_coordinates(shapes) == 1
@@ -142,14 +145,14 @@ class Places:
         return Geocoder.from_dataset(self._job.connection, str(self._job.options.geocode_with))
 
     def _geocode(self, rows: pl.DataFrame, addresses: pl.DataFrame) -> pl.DataFrame:
-        nowhere = _lon.is_null() | ((_lon == 0) & (_lat == 0))
+        nowhere = _lon.is_null() | _AT_ZERO
         wanted = rows.select(nowhere & pl.col("address").is_not_null()).to_series()
         if not wanted.any():
             return rows
         found = self._geocoder.locate(addresses.filter(wanted))
         self._job.tally("Addresses by how they matched", found["match_type"])
         position = wanted.cum_sum().cast(pl.Int64).clip(1) - 1
-        return rows.with_columns(
+        return rows.with_columns(garbled=pl.col("garbled") & ~wanted).with_columns(
             pl.when(wanted)
             .then(found[name].cast(rows.schema[name]).gather(position))
             .otherwise(name)

@@ -14,7 +14,6 @@ from gvatlas_etl.identity import KEY_REASON
 from gvatlas_etl.job import REASON, Job
 from gvatlas_etl.reading import ROW
 from gvatlas_etl.spool import Spool
-from gvatlas_etl.values import ungrouped, whole
 
 # Reads a kind's own fields from a batch, with why each row is unfit, or null, as `REASON`.
 Parser = Callable[[pl.DataFrame], pl.DataFrame]
@@ -37,7 +36,7 @@ def read_points(
 
     def batches() -> Iterator[pl.DataFrame]:
         for index, (columns, parse) in enumerate(prepared):
-            key = whole(ungrouped(columns.text("key")))
+            key = columns.code("key")
             for batch in job.batches(columns):
                 common = batch.select(
                     ROW,

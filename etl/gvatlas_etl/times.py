@@ -1,5 +1,7 @@
 """When a source's events happened, from whichever date, time and hour columns it has."""
 
+import re
+
 import polars as pl
 
 from gvatlas.errors import InputError
@@ -10,6 +12,7 @@ from gvatlas_etl.job import Job, reason
 from gvatlas_etl.values import whole
 
 _TIME_FIELDS = ("time", "date", "hour", "minute", "year", "month", "day")
+_SUFFIXES = ("am_pm", "zone")
 _OCCURRENCE, _REPORT = 0, 2  # ranks in spellings/events.toml
 # Spreadsheets and databases hang a bare time of day on one of these dates.
 _NO_DAY = r"^(1899-12-3[01]|190[04]-01-01|1970-01-01|12/3[01]/1899|1/[01]/1900)[ T]"
@@ -44,12 +47,26 @@ class TimeReader:
         used |= set() if self.main else {"year", "month", "day"}
         self.columns = columns.without(*set(_TIME_FIELDS) - used)
         self._clocks = ClockReader(alone=bool(self._clock))
+        self._midnights = ClockReader(alone=False)
         self._military: bool | None = None
 
     @property
     def witnesses(self) -> list[str]:
         """The other fields that say when each event happened, and must agree with the main one."""
         return [field for field in (self._other_date, self._other_clock) if field]
+
+    @property
+    def disagreement(self) -> str:
+        """The words for a row on which the witnesses differ from the main field."""
+        headers = self.columns.headers
+        others = " and ".join(repr(headers[field]) for field in self.witnesses)
+        return f"{headers[self.main or 'date']!r} disagrees with {others}"
+
+    @property
+    def headed_utc(self) -> bool:
+        """Whether a header says that the times are in UTC."""
+        headers = (self.columns.headers[field] for field in (self.main, self._clock) if field)
+        return any(re.search("(?i)utc|gmt", header) for header in headers)
 
     def __call__(self, batch: pl.DataFrame) -> pl.DataFrame:
         """Return each row's time as `written`, its UTC `offset`, and the `unit` that was printed.
@@ -63,8 +80,12 @@ class TimeReader:
             text = batch.select(pl.concat_str(parts, separator=" ")).to_series()
         parts_of = split(text)
         days = self._dates[self.main or "date"](parts_of["day"])
+        if self._clock:
+            days = _utc_days(days, self._midnights(parts_of["clock"]))
         clock = self._clock_text(self._clock, batch) if self._clock else parts_of["clock"]
-        clocks = self._clocks(clock)
+        clocks = self._clocks(self._with_suffixes(clock, batch))
+        if self._job.options.ignore_offsets:
+            clocks = clocks.with_columns(offset=pl.lit(None, pl.Int64))
         seconds = pl.when(clock.is_null()).then(0).otherwise("seconds")
         since_midnight = (seconds * 1e6).round().cast(pl.Int64).cast(pl.Duration("us"))
         witness_day, witness_seconds = pl.lit(None, pl.Date), pl.lit(None, pl.Float64)
@@ -84,6 +105,14 @@ class TimeReader:
             witness_day=witness_day,
             witness_seconds=witness_seconds,
         )
+
+    def _with_suffixes(self, clock: pl.Series, batch: pl.DataFrame) -> pl.Series:
+        """Append AM or PM, and a zone such as UTC, that have columns of their own."""
+        for field, present in zip(_SUFFIXES, ("(?i)[ap]", r"(?i)[tz]$|[-+]\d"), strict=True):
+            if field in self.columns:
+                longer = clock + " " + self.columns.values(field, batch)
+                clock = clock.zip_with(clock.str.contains(present) | longer.is_null(), longer)
+        return clock
 
     def _clock_text(self, field: str, batch: pl.DataFrame) -> pl.Series:
         """Return times of day, with numbers spelled out: hours, HHMM, or fractions of a day."""
@@ -105,6 +134,12 @@ class TimeReader:
             .then(value.str.zfill(width))
             .otherwise(value)
         ).to_series()
+
+
+def _utc_days(days: pl.Series, clocks: pl.DataFrame) -> pl.Series:
+    """Undo a server's printing of a date, which is midnight in UTC, as the evening before."""
+    evening = (clocks["offset"] < 0) & (clocks["seconds"] - clocks["offset"] == DAY)
+    return (days.cast(pl.Int32) + evening.fill_null(False)).cast(pl.Date)
 
 
 def _without_rivals(columns: Columns) -> Columns:

@@ -21,8 +21,9 @@ MEASURE_OPTIONS = ("prefix", "decimal")
 
 # Columns of digits that name a place or a row, and measure nothing.
 _IDENTIFIER = re.compile(
-    r"(aff)?geoid\w*|(state|county|cnty|tract|blkgrp|place)(fp|fips|ce|code|a)?\d*|st|stcnty|\w*fips"
-    r"|(census)?tract\w{0,3}|name\d*|\w?id|objectid\d*|intptl\w+|synthetic|shape(area|len|leng|length)"
+    r"(aff)?geoid\w*|(state|county|cnty|tract|blkgrp|place)(fp|fips|ce|code|a)?\d*|st|stcnty"
+    r"|\w*fips(code)?|(census)?tract\w{0,3}|name\d*|[fgou]?id|objectid\d*|intptl\w+"
+    r"|synthetic|shape(area|len|leng|length)"
 )
 # The Census Bureau's annotations, and the CDC's, for values that are not estimates.
 _SENTINELS = [-999.0, -9999.0, *(-111_111_111.0 * digit for digit in (2, 3, 5, 6, 8, 9))]
@@ -49,7 +50,9 @@ def read_table(job: Job, columns: Columns, rows: pl.DataFrame, geoids: pl.Series
     keys = {
         columns.headers.get(field) for field in ("geoid", "state_code", "county_code", "geometry")
     }
-    named = [h for h in source.headers if h not in keys and not _IDENTIFIER.fullmatch(squeeze(h))]
+    keys |= {header for header in source.headers if _IDENTIFIER.fullmatch(squeeze(header))}
+    keys.discard(columns.headers.get("population"))
+    named = [header for header in source.headers if header not in keys]
     numeric = _numeric_columns(job, columns, rows, named)
     population = pl.lit(None, pl.Float64)
     if "population" in columns:

@@ -43,9 +43,15 @@ def composed(text: pl.Expr) -> pl.Expr:
     return text.str.normalize("NFC").str.replace_all("\N{NO-BREAK SPACE}", " ", literal=True)
 
 
-def ungrouped(text: pl.Expr) -> pl.Expr:
-    """Return a numeric key without the thousands separators that a spreadsheet gave it."""
-    grouped = text.str.contains(r"^[1-9]\d{0,2}([,\x{a0}\x{202f}]\d{3})+$")
+def ungrouped(text: pl.Expr, mark: str) -> pl.Expr:
+    """Return a key or a house number without a spreadsheet's thousands separators or zero decimals.
+
+    `1.001` and `2.000` are thousands where the decimal `mark` is a comma, and otherwise stay.
+    """
+    group, point = (".", ",") if mark == "," else (",", ".")
+    spaces = r"\x{a0}\x{202f}"
+    text = text.str.replace(rf"^([\d{group}{spaces}]+)[{point}](00?|0{{4,}})$", "${1}")
+    grouped = text.str.contains(rf"^[1-9]\d{{0,2}}([{group}{spaces}]\d{{3}})+$")
     return pl.coalesce(pl.when(grouped).then(text).str.replace_all(r"\D", ""), text)
 
 

@@ -18,6 +18,7 @@ _MONTH = pl.col("local_time").dt.truncate("1mo").alias("month")
 # With fewer rows than this in a month, round times there could be chance.
 _MONTH_ROWS = 30
 _STRAY_SHARE = 0.02
+_LEAST_PLACED = 0.1
 
 
 class Zones:
@@ -27,6 +28,9 @@ class Zones:
         self._job = job
         self._written = _checked(job.options.timezone)
         cells = area.near
+        if job.options.geocode_with and cells["rows"].sum() < _LEAST_PLACED * job.read:
+            job.note("So few addresses matched that they may be namesakes of another city's.")
+            cells = cells.clear()
         centres = cells.select(pl.col("east", "north") / CELLS_PER_DEGREE).rows()
         found = pl.Series([tzfpy.get_tz(lon, lat) for lon, lat in centres], dtype=pl.String)
         # At sea the zone is nautical, and a point there belongs with its neighbours on land.
@@ -42,8 +46,8 @@ class Zones:
             )
         if main is None:
             raise InputError(
-                "No row has coordinates, so the time zone is unknown. Give --geocode-with to place "
-                "the addresses, or --timezone to load them unplaced."
+                "Few or no rows have a place, so the time zone is unknown. Give --geocode-with and "
+                "this city's streets to place the addresses, or --timezone to load them unplaced."
             )
         self._main: str = main
         self._several = len(counts) > 1
@@ -62,50 +66,82 @@ class Zones:
         they skip is read by the clock before the change, so 02:30 is 03:30.
         """
         name = reader.columns.source.name
-        header = reader.columns.headers.get(reader.main or "", "").lower()
-        written = self._written or ("UTC" if "utc" in header or "gmt" in header else None)
+        written = self._written or ("UTC" if reader.headed_utc else None)
+        if reader.witnesses:
+            rows = _without_skipped_witnesses(rows, self._main)
+        timed = self._converted(rows, written)
+        if not written and len(reader.witnesses) == 2 and _common(timed, _DISAGREES):
+            # A local date and hour beside the time can prove that it is in UTC.
+            as_utc = self._converted(rows, "UTC")
+            if not _common(as_utc, _DISAGREES):
+                self._job.note(f"In {name}, {reader.disagreement} unless it is in UTC.")
+                timed, written = as_utc, "UTC"
         if rows["offset"].null_count() < rows.height:
             self._job.note(f"Times in {name} that state their offset from UTC were read by it.")
         if rows["offset"].null_count() and written:
             self._job.note(f"Times in {name} that state no offset were read as {written}.")
-        if self._several:
-            zone = pl.col("zone").fill_null(self._main)
-            zoned = rows.join(self._cells.select(CELL, "zone"), CELL, "left").with_columns(zone)
-            parts = zoned.partition_by("zone", as_dict=True, include_key=False).items()
-            rows = pl.concat(_convert(part, written or zone, zone) for (zone,), part in parts)
-        else:
-            rows = _convert(rows, written or self._main, self._main)
         self._job.tally(
             "Local times in an hour when the clocks changed, read by the clock before the change "
             "and marked in time_flag",
-            rows["time_flag"],
+            timed["time_flag"],
         )
-        return self._cross_check(rows, reader) if reader.witnesses else rows
+        return self._cross_check(timed, reader, written) if reader.witnesses else timed
 
-    def _cross_check(self, rows: pl.DataFrame, reader: TimeReader) -> pl.DataFrame:
-        def agrees(time: pl.Expr) -> pl.Expr:
-            same_hour = time.dt.hour() == pl.col("witness_seconds") // 3600 % 24
-            return (time.dt.date() == pl.col("witness_day")).fill_null(True) & same_hour.fill_null(
-                True
-            )
+    def _converted(self, rows: pl.DataFrame, written: str | None) -> pl.DataFrame:
+        if not self._several:
+            return _convert(rows, written or self._main, self._main)
+        zone = pl.col("zone").fill_null(self._main)
+        zoned = rows.join(self._cells.select(CELL, "zone"), CELL, "left").with_columns(zone)
+        parts = zoned.partition_by("zone", as_dict=True, include_key=False).items()
+        return pl.concat(_convert(part, written or zone, zone) for (zone,), part in parts)
 
-        differs = ~agrees(pl.col("local_time")) & ~agrees(pl.col("written"))
+    def _cross_check(
+        self, rows: pl.DataFrame, reader: TimeReader, zone: str | None
+    ) -> pl.DataFrame:
         headers, source = reader.columns.headers, reader.columns.source
         main = headers[reader.main or "date"]
-        others = " and ".join(repr(headers[field]) for field in reader.witnesses)
-        wrong = rows.filter(differs)
-        if wrong.height > _STRAY_SHARE * rows.height:
+        if _common(rows, _DISAGREES):
+            wrong = rows.filter(_DISAGREES)
             choice = " ".join(
                 f"--column {'date' if f == 'date' else 'time'}={headers[f]!r}"
                 for f in reader.witnesses
             )
             raise InputError(
-                f"In {source.name}, {main!r} disagrees with {others} in {wrong.height:,} of "
+                f"In {source.name}, {reader.disagreement} in {wrong.height:,} of "
                 f"{rows.height:,} rows, such as the one at {wrong['written'][0]}. If {main!r} is "
                 f"in UTC, give --timezone UTC. Otherwise choose, with {choice} or with "
                 f"--column time={main!r}."
             )
-        return self._job.sift(source, rows, reason(differs, f"{main!r} disagrees with {others}"))
+        if not zone and _common(rows, pl.col("offset").is_not_null() & ~_agrees("local_time")):
+            raise InputError(
+                f"In {source.name}, {reader.disagreement} once its offset from UTC is applied, "
+                "and agrees without it. Some portals put +00 after local times: if these are "
+                "local, give --ignore-offsets. If all the columns are in UTC, give --timezone UTC."
+            )
+        return self._job.sift(source, rows, reason(_DISAGREES, reader.disagreement))
+
+
+def _without_skipped_witnesses(rows: pl.DataFrame, zone: str) -> pl.DataFrame:
+    """Leave out a witness's hour if the clocks skipped it, since no time can then agree."""
+    day = pl.coalesce("witness_day", pl.col("written").dt.date()).cast(pl.Datetime("us"))
+    told = day + pl.duration(seconds=pl.col("witness_seconds").cast(pl.Int64))
+    zoned = told.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
+    return rows.with_columns(witness_seconds=pl.when(zoned.is_not_null()).then("witness_seconds"))
+
+
+def _agrees(column: str) -> pl.Expr:
+    """Return whether a time has the date and the hour that a row's other fields give."""
+    same_day = pl.col(column).dt.date() == pl.col("witness_day")
+    same_hour = pl.col(column).dt.hour() == pl.col("witness_seconds") // 3600 % 24
+    return same_day.fill_null(True) & same_hour.fill_null(True)
+
+
+_DISAGREES = ~_agrees("local_time") & ~_agrees("written")
+
+
+def _common(rows: pl.DataFrame, fault: pl.Expr) -> bool:
+    """Return whether too many rows have a fault for them to be strays."""
+    return bool(rows.select(fault.sum()).item() > _STRAY_SHARE * rows.height)
 
 
 def precisions(job: Job, batches: Iterable[pl.DataFrame]) -> pl.DataFrame:

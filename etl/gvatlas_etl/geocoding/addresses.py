@@ -23,6 +23,7 @@ _LEADER = re.compile(
     ),?\s?(?P<block>{_BLOCK})?""",
     re.VERBOSE,
 )
+_THOUSANDS = re.compile(r"^(\d\d?),(?=\d{3} )")
 _JOINS = frozenset({"AND", "&", "/", "@", "AT"})
 
 
@@ -52,6 +53,7 @@ def _hyphenated(cross_street: str, house: str) -> int:
 
 def numbered(line: str) -> Numbered | None:
     """Split the number or the block off the start of a cleaned line."""
+    line = _THOUSANDS.sub(r"\1", line) if "," in line[:3] else line
     found = _LEADER.match(line)
     if found is None:
         return None

@@ -3,12 +3,17 @@
 import polars as pl
 
 from gvatlas.tables import core
-from gvatlas_etl.codes import classify, read_codes
+from gvatlas_etl.codes import Entry, classify, read_codes
 from gvatlas_etl.columns import Columns
 from gvatlas_etl.events import Details, counts, event_kind
 from gvatlas_etl.identity import Identity
 from gvatlas_etl.job import REASON, Job, reason
 from gvatlas_etl.values import boolean, composed, whole
+
+_FIELDS = (
+    *("offense", "description", "offense_code", "weapon", "firearm", "shooting"),
+    *("premise", "type", "count"),
+)
 
 
 def _details(job: Job) -> Details:
@@ -20,18 +25,19 @@ def _details(job: Job) -> Details:
     def read(columns: Columns, batch: pl.DataFrame) -> pl.DataFrame:
         if "offense" not in columns and "offense_code" not in columns:
             job.note(f"{columns.source.name} has no column of offences, so its rows have no class.")
-        fields = ("offense", "description", "offense_code", "weapon", "firearm", "premise", "type")
-        text = batch.select(whole(composed(columns.text(field))) for field in (*fields, "count"))
+        text = batch.select(whole(composed(columns.text(field))) for field in _FIELDS)
         name, code = text["offense"].fill_null(text["offense_code"]), text["offense_code"]
         both = pl.concat_str("offense", "description", separator=": ", ignore_nulls=True)
         full = text.select(both.replace("", None)).to_series().fill_null(code)
         # The user's entries come first, then a national code, and then the words. Some cities have
         # bare numbers of their own, so only a column that is named for the national codes has them.
-        worded = pl.select(pl.when(~name.str.contains(r"^\d\d?$")).then(name)).to_series()
+        own_number = r"^\d\d?$" if _national(columns, "offense", offenses) else r"^\d+[A-Za-z]?$"
+        named = text["offense"]
+        worded = pl.select(pl.when(~named.str.contains(own_number)).then(named)).to_series()
         tries = (
             (full, own),
             (name, own),
-            (code, offenses),
+            (code, offenses if _national(columns, "offense_code", offenses) else []),
             (worded, offenses),
             (full.zip_with(worded.is_not_null(), worded), offenses),
         )
@@ -44,6 +50,8 @@ def _details(job: Job) -> Details:
         weapon = classify(text["weapon"], weapons)
         job.tally("Weapons in no code table (see --codes)", text["weapon"].filter(weapon.is_null()))
         mentioned = pl.when(classify(full, mentions) == "firearm").then(True)
+        # A crime with no shooting can still be one with a firearm.
+        shot = pl.when(boolean(pl.col("shooting"))).then(True)
         count = counts(text["count"])
         return text.select(
             "type",
@@ -53,11 +61,18 @@ def _details(job: Job) -> Details:
                 pl.col("count").is_not_null() & count.is_null(), "the count is not a whole number"
             ).alias(REASON),
             offense=name,
-            firearm=pl.coalesce(boolean(pl.col("firearm")), weapon == "firearm", mentioned),
+            firearm=pl.coalesce(shot, boolean(pl.col("firearm")), weapon == "firearm", mentioned),
             offense_count=count.fill_null(1),
         )
 
     return read
+
+
+def _national(columns: Columns, field: str, offenses: list[Entry]) -> bool:
+    """Return whether most of a column's codes are national. A city's own 100 can be homicide."""
+    values = columns.source.sample.select(whole(columns.text(field))).to_series().unique()
+    codes = values.filter(values.str.contains(r"^\d+[A-Za-z]?$"))
+    return 2 * classify(codes, offenses).count() > len(codes) or codes.is_empty()
 
 
 _IDENTITY = Identity(

@@ -59,7 +59,7 @@ def _lines(job: Job, columns: Columns, batch: pl.DataFrame) -> pl.DataFrame:
     rows = batch.select(
         ROW,
         _name(columns, batch),
-        *(whole(columns.text(found)).alias(field) for field, found in ranges.items()),
+        *(columns.code(found).alias(field) for field, found in ranges.items()),
         *_places(columns),
         shapes_as_ewkb(shapes),
     )
@@ -82,7 +82,7 @@ def _points(job: Job, columns: Columns, batch: pl.DataFrame) -> pl.DataFrame:
     rows = batch.select(
         ROW,
         pl.coalesce(_name(columns, batch), name).alias("name"),
-        pl.coalesce(whole(columns.text("number")), number).alias("number"),
+        pl.coalesce(columns.code("number"), number).alias("number"),
         *_places(columns),
         points_as_ewkb(found["lon"], found["lat"]).bin.encode("hex"),
     )

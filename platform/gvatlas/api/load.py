@@ -44,6 +44,9 @@ class LoadOptions:
     timezone: str | None = None
     """The IANA zone of times that have no offset; by default the zone of their places."""
 
+    ignore_offsets: bool = False
+    """Read times as if they had no offset from UTC: some portals put +00 after local times."""
+
     date_order: Literal["month-first", "day-first"] | None = None
     """How to read 01/02/2020; by default as the file's other dates show, or else month first."""
 

@@ -31,7 +31,7 @@ def test_washingtons_violent_crimes_are_counted_as_geopandas_counts_them(real_da
 
 def test_one_citys_crimes_do_not_give_the_rest_of_its_county_zeros(real_data):
     load("tracts", real_data / "houston/harris_tracts_2010.geojson", name="t")
-    load("crimes", real_data / "houston/crime_2010_geocoded.csv.gz", name="c", column=["time=hour"])
+    load("crimes", real_data / "houston/crime_2010_geocoded.csv.gz", name="c")
     with pytest.raises(InputError, match="195 of 786 tracts"):
         aggregate("c", tracts="t", as_="m", where=["class=violent"])
     assert aggregate("c", tracts="t", as_="m", empty_as_null=True).values.isna().sum() == 195

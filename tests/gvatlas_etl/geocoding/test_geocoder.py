@@ -117,6 +117,7 @@ def test_streets_that_meet_twice_are_ambiguous():
         "5448 Georgia Avenue Northwest",
         "5448-5462 Georgia Ave NW",
         "5448-62 Georgia Ave NW",
+        "5,448 Georgia Ave NW",
         "5448 & 5450 Georgia Ave NW",
         "5448 Georgia Ave NW Suite 200",
         "5448 Georgia Ave NW STE",

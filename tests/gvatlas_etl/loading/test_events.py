@@ -39,6 +39,7 @@ def test_a_distant_town_is_kept_with_its_own_time_zone(put, rows):
         ("id,time,x,y\na,2014-01-27 03:35,403249,138982\n", "--crs"),
         (HEADER + "a,13/01/2014 03:35,-77,38.9\nb,01/14/2014 03:35,-77,38.9\n", "mixes"),
         ("id,when seen,lon,lat\na,2014-01-27,-77,38.9\n", "--column time=HEADER"),
+        ("time,timestamp,lon,lat\n22:15,2020-03-15 02:15,-77,38.9\n", "disagrees with 'time'"),
         ("case id,report id,time,lon,lat\n1,2,2014-01-27,-77,38.9\n", "--column key="),
         ("time,lon,lat,Birth Date\n2014-01-27,-77,38.9,1980-01-01\n", "birth dates"),
         ("time,address\n2014-01-27,100 K St NW\n", "--timezone"),
@@ -121,8 +122,9 @@ def test_a_time_in_utc_beside_a_local_date_and_hour_is_named(put, rows):
         2010-07-02 03:00:00,7/1/2010,22,-95.4,29.7
     """
     with pytest.raises(InputError, match="'time' disagrees with 'date' and 'hour'"):
-        put("shots", text)
-    assert put("shots", text, timezone="UTC").rows_loaded == 2
+        put("shots", text.replace("03:00:00", "01:00:00"))
+    assert any("disagrees with 'date' and 'hour' unless" in n for n in put("shots", text).notes)
+    assert put("shots", text, timezone="UTC").rows_unchanged == 2
     assert put("shots", text, column={"date": "date", "time": "hour"}).rows_unchanged == 2
     assert rows("SELECT timezone FROM core.dataset") == ["America/Chicago"]
 
@@ -195,12 +197,14 @@ def test_an_address_in_parts_is_joined_and_kept_unplaced(put, rows):
     text = """
         Date,Block Range,Street Name,Type,Suffix,Offense
         1/27/10,9600-9699,MARLIVE,LN,-,Theft
+        1/27/10,"9,650",MARLIVE,LN,-,Theft
         1/27/10,100-199,NAN,ST,W,Theft
     """
     put("crimes", text, timezone="america/chicago")
     assert rows("SELECT address, geom FROM core.crime ORDER BY 1") == [
         ("100-199 NAN ST W", None),
         ("9600-9699 MARLIVE LN", None),
+        ("9650 MARLIVE LN", None),
     ]
 
 
@@ -212,3 +216,89 @@ def test_a_reload_places_addresses_and_a_later_one_without_streets_keeps_them(pu
     assert put("shots", text).rows_unchanged == 2
     found = rows("SELECT ST_X(geom), match_type = 'unmatched' FROM core.shot ORDER BY address")
     assert found == [(pytest.approx(-77.01), False), (None, True)]
+
+
+@pytest.mark.parametrize(
+    ("headers", "cells"),
+    [
+        ("Date,Time,AM/PM", "3/14/2020,10:15,PM"),
+        ("Date,Time,AM/PM", "3/14/2020,10:15 PM,PM"),
+        ("Date Time,Time Zone", "3/15/2020 02:15,UTC"),
+        ("Date,Time (UTC)", "3/15/2020,02:15"),
+        ("Occurred Date Time,Occurred Date,Occurred Time", "3/14/2020 10:15 PM,3/14/2020,2215"),
+        ("incident_time,incident_timestamp", "22:15,2020/03/15 02:15:00+00"),
+        ("date_,time", "2020-03-13 20:00:00-04,22:15"),
+        ("Date of Report,Date1 of Occurrence,Time1 of Occurrence", "3/20/2020,3/14/2020,22:15"),
+    ],
+)
+def test_every_column_that_bears_on_a_time_is_read(put, rows, headers, cells):
+    put("shots", f"{headers},lon,lat\n" + f"{cells},-77,38.9\n" * 3)
+    assert set(rows(TIMES)) == {("2020-03-15 02:15:00+00", 60)}
+
+
+def test_an_offset_that_the_hour_column_belies_shifts_no_row(put, rows):
+    text = "id,occurred on date,hour,lon,lat\n1,2023-09-02 23:10:00+00,23,-71.1,42.3\n"
+    with pytest.raises(InputError, match="--ignore-offsets"):
+        put("shots", text)
+    for options, hour in (({"ignore_offsets": True}, 23), ({"timezone": "UTC"}, 19)):
+        put("shots", text, **options)
+        assert rows("SELECT local_time FROM core.shot") == [datetime(2023, 9, 2, hour, 10)]
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        ("1.001;-77,01;38,91\n2.000;-77,02;38,92\n3,0;-77,03;38,93", ["1001", "2000", "3"]),
+        ("1,001;-77.01;38.91\n2.000;-77.02;38.92\n3.0;-77.03;38.93", ["1001", "2.000", "3"]),
+    ],
+)
+def test_a_numeric_key_is_read_by_its_files_decimal_mark(put, rows, text, keys):
+    put("shots", "id;lon;lat;time\n" + "".join(f"{row};2020-01-01\n" for row in text.split()))
+    assert rows("SELECT source_key FROM core.shot ORDER BY 1") == keys
+
+
+def test_a_citys_own_numbers_are_not_taken_for_national_codes(put, rows):
+    offenses = {
+        100: "Homicide",
+        200: "Rape",
+        300: "Vehicular hijacking",
+        600: "Theft",
+        900: "Arson",
+    }
+    lines = (f"{code},{name},2018-06-01,-77,38.9,0\n" for code, name in offenses.items())
+    put("crimes", "UCR Code,Offense,date,lon,lat,Shooting\n" + "".join(lines))
+    assert rows("SELECT offense FROM core.crime WHERE class = 'violent' ORDER BY 1") == [
+        "Homicide",
+        "Rape",
+        "Vehicular hijacking",
+    ]
+    assert rows("SELECT DISTINCT firearm FROM core.crime") == [None]
+
+
+@pytest.mark.parametrize("pair", ["(38.9, -77.01)", "[-77.01, 38.9]"])
+def test_a_pair_of_degrees_is_read_in_either_order(put, rows, pair):
+    put("shots", f'time,coordinates\n2020-01-01,"{pair}"\n')
+    assert rows("SELECT ST_AsText(geom) FROM core.shot") == ["POINT(-77.01 38.9)"]
+
+
+def test_a_withheld_point_is_placed_by_its_address_and_cross_street(put, rows):
+    lines = '"LINESTRING(-77.01 38.9,-77 38.9)",Main St\n"LINESTRING(-77 38.9,-77 38.91)",Oak St\n'
+    put(
+        "streets", "wkt,street,from address,to address\n" + lines.replace("\n", ",1,99\n"), name="s"
+    )
+    text = """
+        time,address,cross street,lon,lat
+        2020-01-01 01:01,MAIN ST,OAK ST,REDACTED,REDACTED
+        2020-01-01 01:02,50 OAK ST,MAIN ST,-1.0,-1.0
+    """
+    put("shots", text, geocode_with="s")
+    assert rows("SELECT match_type FROM core.shot ORDER BY 1") == ["address", "intersection"]
+
+
+def test_a_namesake_street_of_another_city_does_not_set_the_time_zone(put, rows):
+    put("streets", "number,street,lon,lat\n1,Main St,-77.01,38.9\n", name="s", file="s.csv")
+    text = "time,address\n" + "".join(f"2020-01-01 01:01,{n}01 Main St\n" for n in range(12))
+    with pytest.raises(InputError, match="time zone is unknown"):
+        put("shots", text, geocode_with="s")
+    put("shots", text, geocode_with="s", timezone="America/Chicago")
+    assert rows("SELECT DISTINCT local_time FROM core.shot") == [datetime(2020, 1, 1, 1, 1)]

@@ -19,7 +19,7 @@ POSITIONS = {"column": ["key=1", "name=2", "address=3", "city=4", "state=5", "zi
         ("crimes", "dc/arrests_2024.csv", {}, 20_386, 0, 37),
         ("crimes", "houston/*10.xls", TEXAS, 22_855, 0, 0),
         ("crimes", "houston/nibrs_2018_06.csv", TEXAS, 21_385, 0, 0),
-        ("crimes", "houston/crime_2010_geocoded.csv.gz", {"column": "time=hour"}, 86_314, 0, 203),
+        ("crimes", "houston/crime_2010_geocoded.csv.gz", {}, 86_314, 0, 203),
         ("outlets", "dc/liquor_licenses_2016.geojson", {}, 2_012, 0, 0),
         ("outlets", "dc/liquor_licenses_2016_addresses.xlsx", {}, 1_926, 0, 1),
         ("outlets", "dc/liquor_licenses_2010_addresses.xlsx", {}, 1_606, 0, 0),
@@ -43,7 +43,6 @@ def test_every_row_is_accounted_for_and_a_second_load_changes_nothing(
 @pytest.mark.parametrize(
     ("kind", "file", "cause"),
     [
-        ("crimes", "houston/crime_2010_geocoded.csv.gz", "'time' disagrees with 'date' and 'hour'"),
         ("crimes", "houston/jan10.xls", "time zone is unknown"),
         ("outlets", "houston/mixed_beverage_2015_04.csv", "no header row"),
     ],

@@ -49,6 +49,11 @@ def test_unsafe_keys_and_numbers_are_refused(put, text, cause):
         put("tracts", text)
 
 
+def test_a_tracts_name_is_its_code_in_hundredths(put, rows):
+    put("tracts", "State,County,Tract,TractPop\n6,37,1011.00,4731\n")
+    assert rows("SELECT geoid, population FROM core.tract") == [("06037101100", 4731)]
+
+
 def test_other_areas_keep_any_key(put, rows):
     put("tracts", "area,y\n007,1\nNorth side,2\n")
     assert rows("SELECT geoid FROM core.tract ORDER BY 1") == ["007", "North side"]
