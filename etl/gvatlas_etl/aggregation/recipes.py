@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from sqlalchemy import Connection, Row
+from sqlalchemy import Connection, Row, select
 
 from gvatlas.api.measures import AggregateOptions, DeriveOptions, MadeMeasure
 from gvatlas.errors import InputError
@@ -58,8 +58,8 @@ def remake_after_load(connection: Connection, dataset: str) -> list[str]:
             try:
                 if lacking := emptied.intersection(stored.source_measures):
                     raise InputError(f"It rests on {min(lacking)}.")
-                _make_one(connection, _recipe(stored))
-                again.append(name)
+                if _remake(connection, stored):
+                    again.append(name)
             except InputError as error:
                 _empty(connection, stored, str(error))
                 emptied.add(name)
@@ -67,6 +67,22 @@ def remake_after_load(connection: Connection, dataset: str) -> list[str]:
         if again:
             notes.append(f"Measures of {tracts} that were made again: {listed(again)}.")
     return notes
+
+
+def _remake(connection: Connection, stored: Row[Any]) -> bool:
+    """Make a measure again, and return whether it changed. If not, it keeps its `made_at`."""
+    same = {"dataset": stored.dataset, "measure": stored.measure}
+    queries = (
+        select(*core.measure.c["definition", "source_measures", "synthetic"]).filter_by(**same),
+        select(*core.tract_measure.c["geoid", "value"]).filter_by(**same).order_by("geoid"),
+    )
+    before = [connection.execute(query).all() for query in queries]
+    with connection.begin_nested() as attempt:
+        _make_one(connection, _recipe(stored))
+        if before == [connection.execute(query).all() for query in queries]:
+            attempt.rollback()
+            return False
+    return True
 
 
 def _made_measures(connection: Connection, tracts: str) -> list[Row[Any]]:

@@ -23,6 +23,7 @@ def test_loading_measures_or_polygons_makes_again_what_rests_on_them(put, put_ar
     done = put("measures", "geoid,rich\na,1\n", name="t", replace=True)
     assert values() == {"rich": 1, "poverty": None, "rate": 2}
     assert any("poverty of t is now null" in note for note in done.notes)
+    assert not any("made again" in note for note in done.notes)
 
     put("shots", SHOTS + "2,2020-01-02 03:35,single,-76.9,38.5,\n")
     assert values()["rate"] == 2
