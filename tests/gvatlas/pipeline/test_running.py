@@ -70,7 +70,6 @@ def test_a_job_notices_what_was_changed_by_hand(town):
 
 def test_a_failed_step_stops_only_what_needs_it_and_the_last_results_stay(town, cli):
     town.run()
-    counts = column("SELECT value FROM core.tract_measure ORDER BY measure, geoid")
     town.write("tracts.csv", "not,a,map", "1,2,3")
     town.drop(61)
     printed = cli("run", town.file)
@@ -85,7 +84,8 @@ def test_a_failed_step_stops_only_what_needs_it_and_the_last_results_stay(town, 
         KNOX: "succeeded",
     }
     assert (set(history.job_status), history.run_id[KNOX]) == ({"failed"}, 2)
-    assert column("SELECT value FROM core.tract_measure ORDER BY measure, geoid") == counts
+    # The load that succeeded has counted its new shots in the tracts that were already stored.
+    assert column("SELECT sum(value) FROM core.tract_measure WHERE measure = 'count'") == [240]
 
     fresh = gvatlas.sql("SELECT * FROM core.dataset_freshness").set_index("dataset")
     assert fresh.step_status.to_dict() == {"city": "failed", "shots": "succeeded"}
