@@ -142,7 +142,8 @@ def _open(role: Role) -> psycopg.Connection:
         if Stamp.read(connection):  # before that, the role may not exist
             connection.execute(_SWITCH_ROLE, [login, server.login_comment(role)])
         return connection
-    if known := server.Secrets.read():
-        with suppress(psycopg.OperationalError):
-            return psycopg.connect(known.url(login), autocommit=True, connect_timeout=10)
-    return psycopg.connect(server.start().url(login), autocommit=True)
+    for prepare in (server.Secrets.read, server.start):
+        if known := prepare():
+            with suppress(psycopg.OperationalError):
+                return psycopg.connect(known.url(login), autocommit=True, connect_timeout=10)
+    return psycopg.connect(server.put_password_back(login).url(login), autocommit=True)

@@ -105,6 +105,17 @@ def restart(known: Secrets) -> None:
         _launch(known)
 
 
+def put_password_back(login: str) -> Secrets:
+    """Give a role its recorded password, which anyone who acts in that role can change."""
+    from filelock import FileLock
+
+    known = start()
+    with FileLock(settings.home() / "server.lock"), psycopg.connect(known.url(ADMIN)) as admin:
+        alter = sql.SQL("ALTER ROLE {} PASSWORD {}")
+        admin.execute(alter.format(sql.Identifier(login), known.passwords[login]))
+    return known
+
+
 def is_running() -> bool:
     """Return whether this home's server is up."""
     from gvatlas.database import account

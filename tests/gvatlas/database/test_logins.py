@@ -76,6 +76,11 @@ def test_a_persons_url_serves_the_commands_too(login, monkeypatch):
         gvatlas.sql("SELECT * FROM restricted.sale")
 
 
+def test_a_person_who_changes_their_roles_password_locks_no_command_out(login):
+    ask(login("hasty", "analyst"), "SET ROLE gvatlas_analyst; ALTER ROLE CURRENT_USER PASSWORD 'x'")
+    assert gvatlas.list_runs().empty
+
+
 def test_a_readers_statement_times_out(login):
     with pytest.raises(psycopg.errors.QueryCanceled):
         ask(login("slow", "gis", "--timeout-seconds", 1), "SELECT pg_sleep(30)")
