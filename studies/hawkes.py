@@ -35,8 +35,7 @@ def shuffled(folder: Path) -> None:
     query = """
         SELECT local_time::date AS date, local_time::time AS time,
                ST_X(geom) AS longitude, ST_Y(geom) AS latitude, true AS synthetic
-        FROM results.event_trigger JOIN core.shot ON shot_id = event_id
-        WHERE run_id = %s ORDER BY shot_id
+        FROM results.event_trigger WHERE run_id = %s ORDER BY event_id
     """
     events = gvatlas.sql(query, [real.run_id])
     for seed in range(3):
