@@ -13,6 +13,7 @@ READS = {
 }
 # A function that is not listed here is for loads and fits alone.
 FOR_READERS = {
+    "core.active_licenses",
     "core.active_premises",
     "core.box_around",
     "core.events_near",
