@@ -14,7 +14,7 @@ from gvatlas.reporting.blocks import Row
 from gvatlas.reporting.reading import Reader, column
 
 _DEGREE_M = 111_195
-_LEAST_SIDE_M = 250
+_LEAST_SIDE_M = 1000
 _POINTS_PER_AREA = 12
 _MOST_BORDERS = 1500
 
@@ -52,32 +52,32 @@ class Areas:
     @property
     def note(self) -> str:
         """A sentence on the pooling, if there was any."""
-        if not self.side_m:
-            return ""
-        return f" Each square, about {self.side_m:,} m wide, pools all that is centred in it."
+        return f" Pooled in squares about {self.side_m:,} m wide." if self.side_m else ""
 
 
-def polygons(reader: Reader, source: str, pooling: Mapping[str, str], **given: object) -> Areas:
+def polygons(reader: Reader, source: str, pooling: Mapping[str, str], /, **given: object) -> Areas:
     """Read a query's `label`, `geom` and values. If it has too many rows, pool them in squares.
 
     `pooling` names each value, with the SQL aggregate that gives it for a square.
     """
     mapped = f"FROM ({source}) AS area WHERE geom IS NOT NULL"
     if reader.rows(f"SELECT count(*) {mapped}", **given)[0]["count"] > reader.most_areas:
-        return squares(reader, source, pooling, **given)
+        return squares(reader, source, pooling, _LEAST_SIDE_M, **given)
     values = ", ".join(pooling)
     rows = reader.rows(f"SELECT label, ST_AsBinary(geom), {values} {mapped} ORDER BY 1", **given)
     return Areas(rows, _shapes(rows), reader.most_areas * _POINTS_PER_AREA)
 
 
-def squares(reader: Reader, source: str, pooling: Mapping[str, str], **given: object) -> Areas:
-    """Pool a query's rows in the smallest squares of which a map can draw all that are occupied."""
+def squares(
+    reader: Reader, source: str, pooling: Mapping[str, str], least_m: int, **given: object
+) -> Areas:
+    """Pool a query's rows by their centres, in the smallest squares that a map has room for."""
     placed = f"""
         (SELECT *, ST_X(spot) AS lon, ST_Y(spot) AS lat
          FROM ({source}) AS area, ST_Centroid(geom) AS spot WHERE geom IS NOT NULL) AS placed
     """
     latitude = reader.rows(f"SELECT avg(lat) FROM {placed}", **given)[0]["avg"] or 0
-    least = _LEAST_SIDE_M / _DEGREE_M / np.array([math.cos(math.radians(latitude)), 1])
+    least = least_m / _DEGREE_M / np.array([math.cos(math.radians(latitude)), 1])
 
     def pool(factor: int, *values: str) -> list[Row]:
         width, height = (least * factor).tolist()
@@ -91,7 +91,7 @@ def squares(reader: Reader, source: str, pooling: Mapping[str, str], **given: ob
     rows = pool(factor, *(f"{aggregate} AS {name}" for name, aggregate in pooling.items()))
     low, high = ((_corners(rows) + step) * least * factor for step in (0, 1))
     boxes = np.asarray(shapely.box(*low.T, *high.T))
-    return Areas(rows, boxes, 5 * len(rows), _LEAST_SIDE_M * factor)
+    return Areas(rows, boxes, 5 * len(rows), least_m * factor)
 
 
 def borders(reader: Reader, areas: Areas) -> Areas | None:

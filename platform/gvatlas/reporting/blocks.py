@@ -89,9 +89,9 @@ def span(low: float | None, high: float | None, form: str = "") -> str:
     return MISSING if low is None else f"{number(low, form)} to {number(high, form)}"
 
 
-def estimate(row: Row, value: str, ends: str = "", form: str = "") -> Cell:
-    """Return a column's value above its 95% interval, which is in `ends` + q025 and q975."""
-    low, high = row[f"{ends}q025"], row[f"{ends}q975"]
+def estimate(row: Row, value: str, ends: str = "{}", form: str = "") -> Cell:
+    """Return a column's value above its 95% interval, whose columns fit the pattern `ends`."""
+    low, high = row[ends.format("q025")], row[ends.format("q975")]
     return Cell(number(row[value], form), "" if low is None else span(low, high, form))
 
 
@@ -107,5 +107,5 @@ def _words(value: object) -> str:
     if isinstance(value, list):
         return ", ".join(map(_words, value)) or MISSING
     if isinstance(value, float):
-        return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:,.5g}"
+        return number(value, ",.0f" if abs(value) >= 1000 else ".4g")
     return MISSING if value is None else str(value)

@@ -4,7 +4,17 @@ import math
 from collections.abc import Iterator
 
 from gvatlas.reporting import bym_maps, charts, posterior
-from gvatlas.reporting.blocks import Block, Cell, Figure, Row, Section, Table, estimate, number
+from gvatlas.reporting.blocks import (
+    Block,
+    Cell,
+    Figure,
+    Row,
+    Section,
+    Table,
+    estimate,
+    number,
+    span,
+)
 from gvatlas.reporting.charts import axis
 from gvatlas.reporting.reading import Reader
 
@@ -15,9 +25,8 @@ _METHOD = (
 )
 _MEANINGS = {
     "intercept": "The baseline log risk",
-    "beta": "A covariate's slope",
     "sigma": "The spread that covariates leave unexplained",
-    "rho": "The spatial share of its square",
+    "rho": "The spatial share of the unexplained variance",
     "precision_unstructured": "The precision of each tract's own effect",
     "precision_spatial": "The precision of the spatial effect",
     "spatial_share": "The spatial share of the unexplained spread",
@@ -40,13 +49,23 @@ def section(reader: Reader) -> Section:
         f"In {fitted['high']:,} of {fitted['tracts']:,} tracts, the risk is very likely above "
         f"{level} (probability over 95%)."
     )
-    numbers = [(number(fitted["events"], ",.0f"), f"events ({reader.run['options']['outcome']})")]
+    numbers = [
+        (number(fitted["events"], ",.0f"), f"counted in “{reader.run['options']['outcome']}”")
+    ]
     clear = [slope for slope in slopes if slope["q025"] > 0 or slope["q975"] < 0]
     clear.sort(key=lambda slope: -abs(math.log(slope["relative_risk"])))
     numbers += [
-        (f"{slope['relative_risk']:.2f}×", f"the risk with one SD more of {_name(slope)}")
+        (
+            f"{slope['relative_risk']:.2f}×",
+            f"the risk ({span(slope['relative_risk_q025'], slope['relative_risk_q975'], '.2f')}) "
+            f"per standard deviation of {_name(slope)}",
+        )
         for slope in clear[:2]
     ]
+    answer += " The factors below are associations, not causes." * bool(clear)
+    answer += " The fit warns that its intervals may be too narrow." * (
+        "too narrow" in reader.run["finding"]
+    )
     draws = posterior.read_draws(reader)
     results = [
         *bym_maps.figures(reader),
@@ -81,7 +100,8 @@ def _highest(reader: Reader) -> Table:
     rows = [
         {
             "Tract": tract["geoid"],
-            "Fitted risk": estimate(tract, "relative_risk", form=".2f"),
+            "Fitted risk": number(tract["relative_risk"], ".2f"),
+            "95% interval": span(tract["q025"], tract["q975"], ".2f"),
             "Crude ratio": number(tract["sir"], ".2f"),
             "Observed": number(tract["observed"], ",.0f"),
             "Expected": number(tract["expected"]),
@@ -110,10 +130,10 @@ def _slopes(slopes: list[Row]) -> Iterator[Block]:
     rows: list[Row] = [
         {
             "Covariate": _name(row),
-            "Times the risk": estimate(row, "relative_risk", "relative_risk_", ".2f"),
+            "Times the risk": estimate(row, "relative_risk", "relative_risk_{}", ".2f"),
             "Slope": estimate(row, "mean"),
             **{
-                heading: estimate(row, f"{name}_mean", f"{name}_")
+                heading: estimate(row, f"{name}_mean", name + "_{}")
                 for name, heading in others.items()
                 if row[f"{name}_mean"] is not None
             },

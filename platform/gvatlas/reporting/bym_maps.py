@@ -49,7 +49,7 @@ def figures(reader: Reader) -> Iterator[Figure]:
             ),
         ],
         key=maps.RATIO.key(
-            hatched="uncertain by over 30%, or not fitted",
+            hatched="too uncertain to rely on",
             unknown=unknown("sir") or unknown("relative_risk"),
         ),
     )

@@ -51,6 +51,11 @@ def line(x: Any, y: Any, colour: str = BLUE, *, dash: str = "solid", **more: Any
     return {"type": "scatter", "mode": "lines", "x": x, "y": y, "line": style, **more}
 
 
+def diagonal(end: float) -> Trace:
+    """Return the line on which x equals y."""
+    return line([0, end], [0, end], GREY, dash="dot", width=1, hoverinfo="skip")
+
+
 def series(place: int, x: Any, y: Any, name: str) -> Trace:
     """Return one of several lines, each with its own colour and dash."""
     colour, dash = COLOURS[place % len(COLOURS)], _DASHES[place % len(_DASHES)]
@@ -85,12 +90,12 @@ def ranked(
 ) -> Panel:
     """Return a chart with a row for each name, from the top down. The trace gives their `x`."""
     places = list(range(len(names)))
-    wrapped = [textwrap.fill(name, 26, max_lines=2, placeholder="…") for name in names]
+    wrapped = [textwrap.fill(name, 28, max_lines=3, placeholder="…") for name in names]
     rows = axis(tickvals=places, ticktext=wrapped, range=[len(names) - 0.5, -0.5], showgrid=False)
     hover = {"hovertext": [textwrap.fill(name, 40) for name in names], "hoverinfo": "x+text"}
     trace = trace | hover | {"y": places, "orientation": "h"}
-    pitch = 32 if any("\n" in name for name in wrapped) else 24
-    return chart(label, [trace], x=x, y=rows, height=70 + pitch * len(names), **layout)
+    pitch = 24 + 11 * max(name.count("\n") for name in wrapped)
+    return chart(label, [trace], x=x, y=rows, height=70 + pitch * max(len(names), 3), **layout)
 
 
 def intervals(

@@ -6,7 +6,17 @@ from collections.abc import Callable
 import numpy as np
 
 from gvatlas.reporting import areas, charts, maps
-from gvatlas.reporting.blocks import Block, Cell, Figure, Panel, Row, Section, Table, number, span
+from gvatlas.reporting.blocks import (
+    Block,
+    Cell,
+    Figure,
+    Panel,
+    Row,
+    Section,
+    Table,
+    estimate,
+    number,
+)
 from gvatlas.reporting.charts import axis, chart
 from gvatlas.reporting.reading import Reader, column
 
@@ -96,8 +106,5 @@ def _pair(pair: Row) -> dict[str, str | Cell]:
             f"Correlation by {unit}": number(pair[f"{unit}_correlation"], ".2f")
             for unit in ("place", "month", "weekday", "hour")
         },
-        "Lag (hours)": Cell(
-            number(pair["lag_hours"], ".1f"),
-            span(pair["lag_q025_hours"], pair["lag_q975_hours"], ".1f"),
-        ),
+        "Lag (hours)": estimate(pair, "lag_hours", "lag_{}_hours", ".1f"),
     }

@@ -1,10 +1,12 @@
 """A Hawkes run, with the figures of Loeffler and Flaxman."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from gvatlas.reporting import areas, charts, events, maps, posterior
+from gvatlas.reporting import areas, charts, cleaning, maps, posterior
 from gvatlas.reporting.blocks import Block, Figure, Section, Table, estimate, number
 from gvatlas.reporting.charts import axis, chart
 from gvatlas.reporting.reading import Reader, column
@@ -20,74 +22,140 @@ _MEANINGS = {
     "sigma_m": "The distance scale, in metres",
     "timescale_minutes": "The mean delay, in minutes",
 }
-_FEW_EVENTS = 20
+_MOST_STEPS, _DAY_MS = 3000, 86_400_000
+_LEAST_EVENTS, _FEW_EVENTS = 10, 30
+_ABOUT = """
+    SELECT ' from ' || to_char(min(local_time), 'Mon YYYY')
+               || ' to ' || to_char(max(local_time), 'Mon YYYY') AS period,
+           (SELECT kind FROM core.dataset WHERE dataset = :events) AS kind
+    FROM results.event_trigger WHERE run_id = :run
+"""
 # The fit passes the verdict, and its finding quotes the scales only if it shows contagion.
-_CONTAGIOUS = "over a distance scale of"
+_CONTAGIOUS, _UNSETTLED = "over a distance scale of", "nor does it rule it out"
 
 
 def section(reader: Reader) -> Section:
     """Return the finding, the figures and the checks."""
     theta, sigma, delay = (reader.parameters[n] for n in ("theta", "sigma_m", "timescale_minutes"))
-    numbers = [(number(reader.metrics["events"], ",.0f"), "events fitted")]
+    about = reader.rows(_ABOUT, events=reader.run["options"]["events"])[0]
+    numbers = [(number(reader.metrics["events"], ",.0f"), f"events{about['period'] or ''}")]
     if _CONTAGIOUS in reader.run["finding"]:
-        mean, low, high = (f"{100 * theta[name]:.0f}" for name in ("mean", "q025", "q975"))
+        mean, low, high = (100 * theta[name] for name in ("mean", "q025", "q975"))
         answer = (
-            f"The fit finds contagion: every 100 events directly bring on about {mean} more "
-            f"(95% interval {low} to {high})."
+            f"The fit points to contagion: every 100 events directly bring on about {mean:.0f} "
+            f"more (95% interval {low:.1f} to {high:.1f}). "
+            "A drawn-out incident would look the same."
         )
+        if reader.run["options"]["preset"] == "paper":
+            answer += " This is the paper's method, which reads some hot spots as contagion."
+        if reader.run["options"]["keep_holidays"] and about["kind"] == "shots":
+            answer += " Holidays were kept, and celebration can read as contagion."
         numbers += [
             (f"{sigma['mean']:,.0f} m", "distance scale"),
             (f"{delay['mean']:,.1f} min", "mean delay"),
         ]
     else:
-        answer = "The fit shows no contagion beyond what clustering alone can produce."
+        answer = "The fit shows no contagion."
+        answer += " Nor does it rule it out." * (_UNSETTLED in reader.run["finding"])
     draws = posterior.read_draws(reader)
     results = [
-        events.time_series(reader),
-        *_triggered(reader),
+        _days(reader),
+        *_maps(reader),
+        _scales(draws),
+        _months(reader),
         posterior.summary(reader, _MEANINGS),
         posterior.distributions(reader, draws),
-        _scales(draws),
         *_sensitivity(reader),
     ]
-    checks = [events.cleaning(reader), *_checks(reader), posterior.traces(reader, draws)]
-    return Section("Is gunfire contagious?", answer, numbers, results, checks, _METHOD)
+    checks = [cleaning.steps(reader), *_checks(reader), posterior.traces(reader, draws)]
+    question = "Is crime contagious?" if about["kind"] == "crimes" else "Is gunfire contagious?"
+    return Section(question, answer, numbers, results, checks, _METHOD)
 
 
-def _triggered(reader: Reader) -> Iterator[Block]:
-    months = reader.table("triggered_by_month")
-    if not months:  # a sensitivity analysis keeps no rows by event
-        return
-    cells = areas.squares(
-        reader,
-        "SELECT geom, triggered_probability AS p FROM results.event_trigger WHERE run_id = :run",
-        {"events": "count(*)", "share": "avg(p)", "few": f"count(*) < {_FEW_EVENTS}"},
+def _days(reader: Reader) -> Figure:
+    days = reader.table("hawkes_day")
+    first, step = days[0]["day"], -(-len(days) // _MOST_STEPS)
+    selected, fitted, background = (
+        np.add.reduceat(column(days, name), np.arange(0, len(days), step))
+        for name in ("selected", "events", "background")
     )
-    around, hover = areas.borders(reader, cells), {"Events": "events", "Triggered, %": "share"}
-    counts = maps.Scale.fitting(column(cells.rows, "events"))
+    unobserved = np.where(background > 0, 0, np.nan)
+    line = partial(charts.line, None, x0=first, dx=step * _DAY_MS, width=1)
+    kept = "kept" if reader.run["options"]["keep_holidays"] else "removed"
+    series = {
+        "As recorded, with holidays": [line(selected, charts.GREY)],
+        f"As fitted, with holidays {kept}": [
+            line(fitted + unobserved, charts.SKY, name="Events"),
+            line(background + unobserved, charts.RED, name="Background, without contagion"),
+        ],
+    }
+    x = axis(type="date", range=[first, days[-1]["day"]])
+    y = axis("Events a day" if step == 1 else f"Events in {step} days", rangemode="tozero")
+    return Figure(
+        "Events over time",
+        "Gunfire around July 4 and New Year is mostly celebration. The lines break at days that "
+        "count as unobserved. Each panel has its own scale.",
+        [chart(label, lines, x=x, y=y, height=220) for label, lines in series.items()],
+        columns=1,
+    )
+
+
+def _maps(reader: Reader) -> Iterator[Block]:
+    if "triggered_share" not in reader.metrics:  # a sensitivity analysis keeps no rows by event
+        return
+    source = "SELECT geom, triggered_probability FROM results.event_trigger WHERE run_id = :run"
+    cells = areas.squares(reader, source, {"events": "count(*)"}, 250)
+    around, hover = areas.borders(reader, cells), {"Events": "events"}
+    counts = replace(maps.Scale.fitting(column(cells.rows, "events"), ",.0f"), step=1)
     yield Figure(
         "Where the events were",
         f"The fitted events.{cells.note}",
         [maps.draw("", cells, "events", counts, hover, borders=around)],
         key=counts.key(),
     )
-    shares = maps.Scale.rising((0.02, 0.05, 0.1, 0.2, 0.4), ".0%")
+    cells = areas.polygons(
+        reader,
+        "SELECT NULL AS label, * FROM results.background_cell WHERE run_id = :run",
+        {"events_per_km2_year": "avg(events_per_km2_year)"},
+    )
+    rates = maps.Scale.fitting(column(cells.rows, "events_per_km2_year"))
+    rate = {"Events per km² a year": "events_per_km2_year"}
+    yield Figure(
+        "The background",
+        f"The events per km² a year that would happen without contagion.{cells.note}",
+        [maps.draw("", cells, "events_per_km2_year", rates, rate, borders=around)],
+        key=rates.key(),
+    )
+    pooling = {
+        "events": "count(*)",
+        "share": f"CASE WHEN count(*) >= {_LEAST_EVENTS} THEN avg(triggered_probability) END",
+        "few": f"count(*) >= {_LEAST_EVENTS} AND count(*) < {_FEW_EVENTS}",
+    }
+    cells, hover = areas.squares(reader, source, pooling, 500), hover | {"Triggered, %": "share"}
+    shares = maps.Scale.rising((0.05, 0.1, 0.2, 0.3, 0.5), ".0%")
     yield Figure(
         "Where they were triggered",
         f"The share that the model puts down to an earlier event.{cells.note}",
         [maps.draw("", cells, "share", shares, hover, hatch="few", borders=around)],
-        key=shares.key(hatched=f"under {_FEW_EVENTS} events"),
+        key=shares.key(
+            hatched=f"under {_FEW_EVENTS} events", unknown=f"under {_LEAST_EVENTS} events"
+        ),
     )
+
+
+def _months(reader: Reader) -> Figure:
+    months = reader.table("triggered_by_month")
     when, triggered = column(months, "month"), np.array(column(months, "triggered"))
     stack = [
         charts.bars(when, column(months, "events") - triggered, charts.SKY, name="Background"),
         charts.bars(when, triggered, charts.RED, name="Triggered"),
     ]
     x = axis(type="date", hoverformat="%B %Y")
-    yield Figure(
+    return Figure(
         "Background and triggered events",
         "Each event is divided between the two by its probability of having been triggered.",
-        [chart("", stack, x=x, y=axis("Events a month"), barmode="stack")],
+        [chart("", stack, x=x, y=axis("Events a month"), barmode="stack")] if months else [],
+        columns=1,
     )
 
 
@@ -99,7 +167,15 @@ def _scales(draws: posterior.Draws) -> Figure:
         "How soon and how near",
         f"{len(sigma):,} draws from the posterior. Both scales move with the prior and with how "
         "ties are merged, by more than this cloud shows.",
-        [chart("", [cloud], x=axis("Mean delay (minutes)"), y=axis("Distance scale (m)"))],
+        [
+            chart(
+                "",
+                [cloud],
+                x=axis("Mean delay (minutes)"),
+                y=axis("Distance scale (m)"),
+                height=420,
+            )
+        ],
     )
 
 
@@ -120,7 +196,7 @@ def _sensitivity(reader: Reader) -> Iterator[Block]:
         {
             "Analysis": fit["analysis"],
             "Events": number(fit["events"]),
-            "theta": estimate(fit, "theta", "theta_", ".3f"),
+            "theta": estimate(fit, "theta", "theta_{}", ".3f"),
             "m0": number(fit["m0"]),
             "Distance (m)": number(fit["sigma_m"]),
             "Delay (minutes)": number(fit["timescale_minutes"]),
@@ -159,11 +235,7 @@ def _waits(reader: Reader) -> Figure:
         FROM results.event_trigger WHERE run_id = :run
     """
     observed, expected = reader.rows(query, shares=shares.tolist())[0]["at"], -np.log1p(-shares)
-    ends = [0, expected[-1]]
-    traces = [
-        charts.line(ends, ends, charts.GREY, dash="dot", width=1, hoverinfo="skip"),
-        charts.dots(expected, observed, size=5),
-    ]
+    traces = [charts.diagonal(expected[-1]), charts.dots(expected, observed, size=5)]
     return Figure(
         "Waits between events",
         "Percentiles of the waits, in expected events. They follow the line if the model fits. "

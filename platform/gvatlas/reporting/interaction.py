@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from gvatlas.reporting import charts, events, maps
+from gvatlas.reporting import charts, cleaning, maps
 from gvatlas.reporting.blocks import Cell, Figure, Row, Section, Table, number, span
 from gvatlas.reporting.charts import axis, chart
 from gvatlas.reporting.reading import Reader, column
@@ -15,7 +15,7 @@ _METHOD = (
 )
 _LEVEL = 0.05
 _TESTS = {"knox": "Knox", "mantel": "Mantel", "k_function": "K function"}
-_EXCESS = maps.Scale.rising((1.1, 1.25, 1.5, 2))
+_EXCESS = maps.Scale.rising((1.2, 1.5, 2))
 _MOST_LAGS = 6
 
 
@@ -41,20 +41,22 @@ def section(reader: Reader) -> Section:
         }
         for test, name in _TESTS.items()
     ]
-    note = (
-        "Each shuffles the times among the places. With 999 shuffles, 0.001 is the least p-value."
-    )
+    note = "A p-value is the share of shuffled times that give so high a statistic."
     results = _knox(cells), _k_function(reader), Table("Overall tests", note, rows)
     question = "Do events that are near in space come close in time?"
-    return Section(question, answer, numbers, results, [events.cleaning(reader)], _METHOD)
+    return Section(question, answer, numbers, results, [cleaning.steps(reader)], _METHOD)
 
 
 def _metres(cell: Row) -> str:
-    return f"{span(cell['distance_min_m'], cell['distance_max_m'], ',g')} m"
+    return _band(cell["distance_min_m"], cell["distance_max_m"], "m")
 
 
 def _days(cell: Row) -> str:
-    return f"{span(cell['days_min'], cell['days_max'], ',g')} days"
+    return _band(cell["days_min"], cell["days_max"], "days")
+
+
+def _band(low: float, high: float, unit: str) -> str:
+    return f"{span(low, high, ',.10g') if high else 0} {unit}"
 
 
 def _knox(cells: list[Row]) -> Table:
@@ -91,7 +93,10 @@ def _k_function(reader: Reader) -> Figure:
             charts.band(metres, low.tolist(), high.tolist()),
             charts.line(metres, column(lag, "excess"), mode="lines+markers"),
         ]
-        x, y = axis("Within this distance (m)"), axis(tickformat="~%", hoverformat=".1%")
+        x, y = (
+            axis("Within this distance (m)"),
+            axis(tickformat="~%", hoverformat=".1%", rangemode="tozero"),
+        )
         panels.append(chart(f"Lag up to {lag[0]['days']:g} d", traces, x=x, y=y, height=200))
     note = (
         "The excess of near pairs over what place and time would give if they were independent. "

@@ -1,6 +1,5 @@
 """Maps in classes of colour, with hatching where a value is uncertain."""
 
-import itertools
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +14,8 @@ from gvatlas.reporting.reading import column
 # Brewer's red-blue and yellow-brown schemes, both safe for colour-blind readers.
 _DIVERGING = "#2166ac", "#67a9cf", "#d1e5f0", "#f7f3ee", "#fddbc7", "#ef8a62", "#b2182b"
 _SEQUENTIAL = "#fff7bc", "#fee391", "#fec44f", "#fe9929", "#d95f0e", "#993404"
-_UNKNOWN = "#a9afb5"
+_DARK = _DIVERGING[0], _DIVERGING[-1], _SEQUENTIAL[-1]
+_UNKNOWN = "#bfc5cb"
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class Scale:
     breaks: Sequence[float]
     colours: Sequence[str] = _DIVERGING
     form: str = "g"
+    step: int = 0
+    """1 for counts, whose classes begin at the next whole number."""
 
     @staticmethod
     def rising(breaks: Sequence[float], form: str = ",g") -> "Scale":
@@ -44,7 +46,11 @@ class Scale:
     def key(self, *, hatched: str = "", unknown: str = "") -> list[tuple[str, str]]:
         """Return the legend, with the meanings of hatching and of grey if they are given."""
         ends = [number(each, self.form) for each in self.breaks]
-        inner = (f"{low} to {high}" for low, high in itertools.pairwise(ends))
+        starts = [number(each + self.step, self.form) for each in self.breaks]
+        inner = (
+            high if low == high else f"{low} to {high}"
+            for low, high in zip(starts, ends[1:], strict=False)
+        )
         words = f"up to {ends[0]}", *inner, f"over {ends[-1]}"
         entries = *zip(self.colours, words, strict=True), ("hatched", hatched), (_UNKNOWN, unknown)
         return [(colour, meaning) for colour, meaning in entries if meaning]
@@ -84,6 +90,7 @@ def draw(
         "borders": borders and borders.outlines,
         "labels": None if areas.side_m else column(rows, "label"),
         "colours": [*scale.colours, _UNKNOWN],
+        "dark": "".join(str(at) for at, colour in enumerate(scale.colours) if colour in _DARK),
         "classes": "".join(str(scale.place(row[value])) for row in rows),
         "hatched": "".join("1" if row[hatch] else "0" for row in rows) if hatch else "",
         "hover": list(lines.items()),

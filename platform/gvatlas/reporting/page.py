@@ -29,6 +29,18 @@ _SECTIONS: dict[str, Callable[[Reader], Section]] = {
     "bym": bym.section,
     "risk": risk.section,
 }
+_CHECKS = {
+    "divergences": "Divergent transitions (none is allowed)",
+    "max_r_hat": "Largest R-hat (under 1.01 passes)",
+    "min_ess_bulk": "Fewest effective draws",
+    "k_hat": "Pareto k of the importance weights",
+    "pruning_error_bound": "Bound on the error from dropping far pairs",
+    "held_out_gain": "Gain in log likelihood on held-out weeks",
+    "held_out_gain_se": "Its standard error",
+    "morans_i": "Moran's I of the residuals",
+    "morans_i_p_value": "Its p-value",
+    "loo_pareto_k_above_0.7": "Tracts where LOO is unreliable",
+}
 _ASSETS = Path(__file__).with_name("assets")
 
 MOST_BYTES = 10_000_000
@@ -41,6 +53,7 @@ class _Chapter:
     run: Row
     section: Section
     cautions: list[str]
+    brief: Table
     diagnostics: Table
     record: list[Table]
 
@@ -88,14 +101,14 @@ def write(options: ReportOptions) -> Path:
 
 
 def _fitting_page(connection: Connection, runs: list[Row], title: str) -> bytes:
-    datasets = quality.datasets(connection, runs)
-    if not runs and not datasets:
+    data = quality.describe(connection, runs)
+    if not runs and not data.datasets:
         raise InputError("There is nothing to report. Load data and fit a model, or run the demo.")
     order = {model: place for place, model in enumerate(_SECTIONS)}
     runs = sorted(runs, key=lambda run: (order.get(run["model"], len(order)), run["run_id"]))
     for most_areas in MOST_AREAS:
         chapters = [_chapter(Reader(connection, run, most_areas)) for run in runs]
-        page = _render(title=title, chapters=chapters, datasets=datasets)
+        page = _render(title=title, chapters=chapters, data=data)
         if len(page) <= MOST_BYTES:
             break
     return page
@@ -113,18 +126,24 @@ def _chapter(reader: Reader) -> _Chapter:
         "Input fingerprint (SHA-256)": run["input_fingerprint"],
         "Software": [f"{name} {number}" for name, number in sorted(run["versions"].items())],
     }
-    # Options are given to every digit, so that the run can be made again.
+    # As text, numbers keep every digit, so that the run can be made again.
+    exact = json.loads(json.dumps(run["options"]), parse_float=str)
     given = {
-        f"--{name.replace('_', '-')}": repr(value) if isinstance(value, float) else value
-        for name, value in sorted(run["options"].items())
+        f"--{name.replace('_', '-')}": value
+        for name, value in sorted(exact.items())
         if value not in (None, [])
     }
-    measured = sorted({**(run["diagnostics"] or {}), **reader.metrics}.items())
+    measured = {**(run["diagnostics"] or {}), **reader.metrics}
     return _Chapter(
         run,
         build(reader) if build else Section(f"The {run['model']} model"),
         quality.cautions(reader.connection, run),
-        pairs("Every diagnostic and metric", "", measured),
+        pairs(
+            "Checks in brief",
+            "",
+            [(words, measured[name]) for name, words in _CHECKS.items() if name in measured],
+        ),
+        pairs("Every diagnostic and metric", "", sorted(measured.items())),
         [pairs("The run", "", facts.items()), pairs("Its options", "", given.items())],
     )
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gvatlas.reporting import charts
-from gvatlas.reporting.blocks import Figure, Panel, Table, number, span
+from gvatlas.reporting.blocks import Cell, Figure, Panel, Row, Table, number, span
 from gvatlas.reporting.charts import axis, chart
 from gvatlas.reporting.reading import Reader, column
 
@@ -31,19 +31,18 @@ def read_draws(reader: Reader) -> Draws:
 
 def summary(reader: Reader, meanings: Mapping[str, str]) -> Table:
     """Return the table of parameters."""
-    rows = [
+    rows: list[Row] = [
         {
-            "Parameter": name,
-            "Meaning": meanings.get(name.partition("[")[0], ""),
+            "Parameter": Cell(name, meanings.get(name.partition("[")[0], "")),
             "Mean": number(row["mean"]),
-            "SD": number(row["sd"]),
             "95% interval": span(row["q025"], row["q975"]),
+            "SD": number(row["sd"]),
             "R-hat": number(row["r_hat"], ".3f"),
             "Effective draws": number(row["ess_bulk"], ",.0f"),
         }
         for name, row in reader.parameters.items()
     ]
-    return Table("Parameters", "R-hat is under 1.01 when the sampler's chains agree.", rows, 2)
+    return Table("Parameters", "R-hat is under 1.01 when the sampler's chains agree.", rows)
 
 
 def distributions(reader: Reader, draws: Draws) -> Figure:

@@ -1,18 +1,33 @@
 """The quality of the data behind the runs: what was loaded, left out and placed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import PurePath
 
 from sqlalchemy import Connection
 
 from gvatlas.events import EVENT_TABLES
-from gvatlas.reporting.blocks import Row, Table, number, pairs
+from gvatlas.models.risk.disclosure import is_safe
+from gvatlas.reporting.blocks import MISSING, Cell, Row, Table, number
 from gvatlas.reporting.reading import column, fetch
 
 # A kind that is not listed shows totals only, so a new restricted kind is safe by default.
-_PUBLIC = {"shots", "crimes", "outlets", "tracts", "streets", "places", "place-crime"}
+_PUBLIC = {*EVENT_TABLES, "outlets", "tracts", "measures", "neighbors", "streets", "place-crime"}
+_COUNTS = "Read", "Loaded", "Unchanged", "Duplicate", "Rejected"
 _LATEST_LOADS = 10
+
+_DATASETS = """
+    SELECT *, dataset || CASE WHEN synthetic THEN ' (synthetic)' ELSE '' END AS label
+    FROM core.dataset ORDER BY dataset
+"""
+_LOADS = """
+    SELECT * FROM (
+        SELECT *, rank() OVER (PARTITION BY dataset ORDER BY load_id DESC) FROM core.load
+    ) AS ranked WHERE dataset = ANY(:names) AND rank <= :most ORDER BY dataset, load_id
+"""
+_REASONS = """
+    SELECT dataset, reason, count(*) FROM core.rejected_row JOIN core.load USING (load_id)
+    WHERE load_id = ANY(:loads) GROUP BY 1, 2 ORDER BY 1, 3 DESC, 2
+"""
 _MEASURES = """
     WITH RECURSIVE used AS (
         SELECT * FROM core.measure WHERE dataset = :tracts AND (
@@ -28,44 +43,72 @@ _MEASURES = """
 
 
 @dataclass(frozen=True)
-class Dataset:
-    """A row of `core.dataset`, with its tables and the notes of its latest load."""
+class Quality:
+    """Tables about some datasets, and what the loader noted about each."""
 
-    row: Row
     tables: Sequence[Table]
-    notes: Sequence[str]
+    notes: Mapping[str, Sequence[str]]
+    datasets: Sequence[Row]
 
 
-def datasets(connection: Connection, runs: list[Row]) -> list[Dataset]:
-    """Describe each dataset that the runs rest on; with no runs, every dataset."""
+def describe(connection: Connection, runs: list[Row]) -> Quality:
+    """Describe the datasets that the runs rest on; with no runs, every dataset."""
     measures = {(m["dataset"], m["measure"]): m for r in runs for m in _measures(connection, r)}
     used = {name for run in runs for name in run["datasets"]}
     used |= {name for measure in measures.values() for name in measure["source_datasets"]}
-    found = []
-    for row in fetch(connection, "SELECT * FROM core.dataset ORDER BY dataset"):
-        name = row["dataset"]
-        if runs and name not in used:
-            continue
-        query = "SELECT * FROM core.load WHERE dataset = :name ORDER BY load_id DESC LIMIT :most"
-        loads = fetch(connection, query, name=name, most=_LATEST_LOADS)
-        if row["kind"] in _PUBLIC:
-            own = [measure for key, measure in measures.items() if key[0] == name]
-            tables = [*_public(connection, row, loads), _measure_table(own)]
-            notes = [
-                note for load in loads if load["kind"] == row["kind"] for note in load["notes"]
-            ]
-            found.append(Dataset(row, tables, list(dict.fromkeys(notes))))
-        else:
-            found.append(Dataset(row, [_restricted(loads)], []))
-    return found
+    datasets = {
+        row["dataset"]: row
+        for row in fetch(connection, _DATASETS)
+        if row["dataset"] in used or not runs
+    }
+    loads = fetch(connection, _LOADS, names=list(datasets), most=_LATEST_LOADS)
+    public = [load for load in loads if load["kind"] in _PUBLIC]
+    notes: dict[str, list[str]] = {}
+    for load in public:
+        known = notes.setdefault(datasets[load["dataset"]]["label"], [])
+        known += [note for note in load["notes"] if note not in known]
+
+    def table(title: str, note: str, rows: Iterable[tuple[str, Row]], labels: int) -> Table:
+        named = [{"Dataset": datasets[name]["label"], **row} for name, row in rows]
+        return Table(title, note, named, labels)
+
+    events = (name for name, row in datasets.items() if row["kind"] in EVENT_TABLES)
+    reasons = fetch(connection, _REASONS, loads=column(public, "load_id"))
+    tables = [
+        table(
+            "Stored events",
+            "",
+            ((name, _events(connection, datasets[name])) for name in events),
+            labels=2,
+        ),
+        table(
+            "Rows in the latest loads",
+            "Restricted records show two totals only, and no count of 1 to 10.",
+            ((load["dataset"], _load(load)) for load in loads),
+            labels=2,
+        ),
+        table(
+            "Why rows were rejected",
+            "",
+            ((r["dataset"], {"Reason": r["reason"], "Rows": number(r["count"])}) for r in reasons),
+            labels=2,
+        ),
+        table(
+            "Measures that were used",
+            "",
+            ((name, _measure(measure)) for (name, _), measure in measures.items()),
+            labels=5,
+        ),
+    ]
+    return Quality(tables, notes, list(datasets.values()))
 
 
 def cautions(connection: Connection, run: Row) -> list[str]:
     """Return the reasons why a run may be out of date."""
     given = {name: run[name] for name in ("run_id", "model", "name", "datasets", "started_at")}
     changed = """
-        SELECT DISTINCT dataset FROM core.load WHERE dataset = ANY(:datasets)
-        AND loaded_at > :started_at AND rows_loaded + rows_deleted > 0 ORDER BY 1
+        SELECT dataset FROM core.dataset
+        WHERE dataset = ANY(:datasets) AND changed_at > :started_at ORDER BY 1
     """
     later = """
         SELECT run_id, status FROM results.run
@@ -75,8 +118,8 @@ def cautions(connection: Connection, run: Row) -> list[str]:
     names = column(fetch(connection, changed, **given), "dataset")
     remade = [m["measure"] for m in _measures(connection, run) if m["made_at"] > run["started_at"]]
     return [
-        *[f"Since this run, a load has changed {', '.join(names)}."] * bool(names),
-        *[f"Since this run, these measures were made again: {', '.join(remade)}."] * bool(remade),
+        *[f"Reloaded or changed since this run: {', '.join(names)}."] * bool(names),
+        *[f"Measures made again since this run: {', '.join(remade)}."] * bool(remade),
         *(
             f"A later run of this name, number {row['run_id']}, {row['status']}."
             for row in fetch(connection, later, **given)
@@ -92,72 +135,38 @@ def _measures(connection: Connection, run: Row) -> list[Row]:
     return fetch(connection, _MEASURES, tracts=options["tracts"], named=named, run=run["run_id"])
 
 
-def _measure_table(measures: list[Row]) -> Table:
-    rows = [
-        {"Measure": row["measure"], "Origin": row["origin"], "What it is": row["label"] or ""}
-        for row in measures
-    ]
-    return Table("Measures that were used", "", rows, labels=3)
+def _measure(measure: Row) -> Row:
+    return {
+        "Measure": measure["measure"],
+        "Origin": measure["origin"],
+        "Source": measure["source"] or "",
+        "Meaning": measure["label"] or "",
+    }
 
 
-def _public(connection: Connection, dataset: Row, loads: list[Row]) -> Iterator[Table]:
-    if dataset["kind"] in EVENT_TABLES:
-        yield _events(connection, dataset)
-    rows = [
-        {
-            "Loaded": f"{load['loaded_at']:%Y-%m-%d}",
-            "Files": _files(load["files"]),
-            **{
-                name.capitalize(): number(load[f"rows_{name}"])
-                for name in ("read", "loaded", "unchanged", "duplicate", "rejected")
-            },
-        }
-        for load in loads
-    ]
-    yield Table("Rows in the latest loads", "", rows, labels=2)
-    query = """
-        SELECT reason, count(*) FROM core.rejected_row WHERE load_id = ANY(:loads)
-        GROUP BY 1 ORDER BY 2 DESC, 1
-    """
-    reasons = fetch(connection, query, loads=column(loads, "load_id"))
-    rejected = [{"Reason": row["reason"], "Rows": number(row["count"])} for row in reasons]
-    yield Table("Why rows were rejected", "", rejected)
+def _load(load: Row) -> Row:
+    counts = {name: load[f"rows_{name.lower()}"] for name in _COUNTS}
+    files = load["files"]
+    source = ", ".join(files[:2]) + f" and {len(files) - 2:,} more" * (len(files) > 2)
+    if load["kind"] not in _PUBLIC:
+        source, read, rejected = "restricted", counts["Read"], counts["Rejected"]
+        safe = {"Read": is_safe(read), "Rejected": is_safe([rejected, read - rejected])}
+        counts = {name: count if safe.get(name) else None for name, count in counts.items()}
+    return {
+        "Load": Cell(f"{load['kind']}, {load['loaded_at']:%Y-%m-%d}", source),
+        **{name: number(count) for name, count in counts.items()},
+    }
 
 
-def _files(files: list[str]) -> str:
-    more = f" and {len(files) - 3:,} more" if len(files) > 3 else ""
-    return ", ".join(PurePath(file).name for file in files[:3]) + more
-
-
-def _events(connection: Connection, dataset: Row) -> Table:
+def _events(connection: Connection, dataset: Row) -> Row:
     query = f"""
-        SELECT count(*)::float8 AS "Events",
-               min(local_time)::date AS "First date", max(local_time)::date AS "Last date",
-               (count(*) - count(geom))::float8 AS "Without a place",
-               count(*) FILTER (WHERE match_type IS NOT NULL AND geom IS NOT NULL)::float8
-                   AS "Placed by their address",
-               count(*) FILTER (WHERE time_precision_seconds >= 3600)::float8
-                   AS "Timed only to the hour or the day",
-               count(time_flag)::float8 AS "In an hour when the clocks changed"
+        SELECT min(local_time)::date || ' to ' || max(local_time)::date AS period,
+               count(*) AS "Events", count(*) - count(geom) AS "No place",
+               count(match_type) FILTER (WHERE geom IS NOT NULL) AS "Placed by address",
+               count(*) FILTER (WHERE time_precision_seconds >= 3600) AS "Only hour or day",
+               count(time_flag) AS "At a clock change"
         FROM core.{EVENT_TABLES[dataset["kind"]].name} WHERE dataset = :name
     """
-    found = fetch(connection, query, name=dataset["dataset"])[0]
-    return pairs("Stored events", "", [*found.items(), ("Time zone", dataset["timezone"])])
-
-
-def _restricted(loads: list[Row]) -> Table:
-    def count(value: int) -> str:
-        return "1 to 10" if 0 < value <= 10 else number(value)
-
-    rows = [
-        {
-            "Loaded": f"{load['loaded_at']:%Y-%m-%d}",
-            "Read": count(load["rows_read"]),
-            # One count of the two would give the other away.
-            "Rejected": count(load["rows_rejected"])
-            if not 0 < load["rows_read"] - load["rows_rejected"] <= 10
-            else number(None),
-        }
-        for load in loads
-    ]
-    return Table("Rows in the latest loads", "These records are restricted.", rows)
+    counts = dict(fetch(connection, query, name=dataset["dataset"])[0])
+    period = Cell(counts.pop("period") or MISSING, dataset["timezone"] or "")
+    return {"Local dates": period} | {name: number(count) for name, count in counts.items()}

@@ -100,6 +100,12 @@ def _figures(outcomes: list[_Outcome]) -> Iterator[Figure]:
         _scores,
     )
     yield figure(
+        "Calibration",
+        "Recoveries in each band of scores against those that the calibrated probabilities "
+        "expect, with 95% intervals. They follow the line if the probabilities are right.",
+        _calibration,
+    )
+    yield figure(
         "What the forest uses (SHAP)",
         "How far each predictor moves a sale's score, on average. This shows use, not cause.",
         lambda outcome: _importance(outcome, "mean_abs_shap", "Mean absolute SHAP value"),
@@ -113,6 +119,8 @@ def _figures(outcomes: list[_Outcome]) -> Iterator[Figure]:
 
 def _share(hits: int, total: int) -> tuple[float, float, float]:
     """Return a share with Wilson's 95% interval."""
+    if not total:
+        return np.nan, np.nan, np.nan
     ends = binomtest(hits, total).proportion_ci(method="wilson")
     return hits / total, ends.low, ends.high
 
@@ -149,14 +157,14 @@ def _roc(outcome: _Outcome) -> Panel:
     ]
     flagged, caught = (np.unique(np.array(cuts), axis=0) / ventiles[-1]).T
     traces = [
-        charts.line([0, 1], [0, 1], charts.GREY, dash="dot", width=1, hoverinfo="skip"),
+        charts.diagonal(1),
         charts.line(flagged, caught, mode="lines+markers"),
     ]
     x, y = (
         axis(title, tickformat=".0%", hoverformat=".1%", range=[-0.02, 1.03])
         for title in ("Other sales flagged", "Recovered sales flagged")
     )
-    return chart(outcome.label, traces, x=x, y=y, height=320)
+    return chart(outcome.label, traces, x=x, y=y)
 
 
 def _scores(outcome: _Outcome) -> Panel:
@@ -176,11 +184,23 @@ def _scores(outcome: _Outcome) -> Panel:
     return chart(outcome.label, traces, x=axis("Score", range=[0, 1]), y=y)
 
 
+def _calibration(outcome: _Outcome) -> Panel:
+    rows = [row for row in outcome.table("calibration") if row["sales"]]
+    expected = [row["expected"] / row["sales"] for row in rows]
+    share, low, high = np.array([_share(row["recovered"], row["sales"]) for row in rows]).T
+    traces = [
+        charts.diagonal(max(expected)),
+        charts.dots(expected, share, error_y=charts.whiskers(share, low, high)),
+    ]
+    x, y = (axis(title, tickformat="~%", hoverformat=".2%") for title in ("Expected", "Recovered"))
+    return chart(outcome.label, traces, x=x, y=y)
+
+
 def _importance(outcome: _Outcome, measure: str, title: str) -> Panel | None:
     known = [row for row in outcome.predictors if row[measure] is not None]
     rows = sorted(known, key=lambda row: -row[measure])[:_PREDICTORS]
     bars = charts.bars(column(rows, measure), None)
-    names = column(rows, "description")
+    names = [row["description"].removeprefix("The ") for row in rows]
     return charts.ranked(outcome.label, names, bars, axis(title)) if rows else None
 
 
@@ -193,10 +213,8 @@ def _groups(outcomes: list[_Outcome]) -> Iterator[Block]:
         wrongly, missed = [], []
         for row in outcome.table("group", "attribute, group_name"):
             name, hits = f"{row['attribute'].capitalize()}: {row['group_name']}", row["recovered"]
-            if others := row["sales"] - hits:
-                wrongly.append((name, *_share(row["false_positives"], others)))
-            if hits:
-                missed.append((name, *_share(hits - row["true_positives"], hits)))
+            wrongly.append((name, *_share(row["false_positives"], row["sales"] - hits)))
+            missed.append((name, *_share(hits - row["true_positives"], hits)))
         x = axis(tickformat=".0%", hoverformat=".1%", rangemode="tozero")
         errors = {
             "Flagged, among those never recovered": wrongly,
@@ -213,8 +231,13 @@ def _table(
     source: Callable[[_Outcome], list[Row]],
     cells: Callable[[Row], dict[str, str | Cell]],
 ) -> Table:
-    rows = [{"Recovery in": each.label} | cells(row) for each in outcomes for row in source(each)]
-    return Table(title, note, rows, labels=2)
+    several = len(outcomes) > 1
+    rows = [
+        ({"Recovery in": each.label} if several else {}) | cells(row)
+        for each in outcomes
+        for row in source(each)
+    ]
+    return Table(title, note, rows, labels=1 + several)
 
 
 def _counts(row: Row) -> dict[str, str | Cell]:
@@ -256,19 +279,20 @@ def _tables(outcomes: list[_Outcome]) -> Iterator[Table]:
         lambda outcome: outcome.table("comparison", "model <> 'forest', model"),
         lambda row: {
             "Model": row["model"],
-            "AUC": estimate(row, "auc", "auc_", ".3f"),
-            "Average precision": estimate(row, "average_precision", "average_precision_", ".3f"),
+            "AUC": estimate(row, "auc", "auc_{}", ".3f"),
+            "Average precision": estimate(row, "average_precision", "average_precision_{}", ".3f"),
         },
     )
     yield _table(
         outcomes[:1],
         "How recovered sales differ",
-        "Means of the leading predictors, rounded so that they reveal no small count." + _HIDDEN,
+        "Means of the leading predictors, by recovery in any crime. To hide small counts, each is "
+        "rounded to 20 sales' worth, which is coarse where few were recovered.",
         lambda outcome: outcome.predictors[:_PREDICTORS],
         lambda row: {
             "Predictor": row["description"],
-            "Recovered": number(row["mean_recovered"]),
-            "Other sales": number(row["mean_other"]),
+            "Recovered": number(row["mean_recovered"], ",.2f"),
+            "Other sales": number(row["mean_other"], ",.2f"),
         },
     )
 
@@ -276,7 +300,7 @@ def _tables(outcomes: list[_Outcome]) -> Iterator[Table]:
 def _checks(outcomes: list[_Outcome]) -> Iterator[Table]:
     yield _table(
         outcomes,
-        "Calibration",
+        "Recoveries by band of score",
         "If the probabilities are right, the recoveries in each band are near those expected.",
         lambda outcome: [row for row in outcome.table("calibration") if row["sales"]],
         lambda row: {"Score": span(row["min_score"], row["max_score"], ".1f")} | _counts(row),

@@ -18,6 +18,7 @@ pytestmark = [
 ]
 
 EXAMPLE = Path(__file__).parents[3] / "examples" / "tract_risk_dc.sh"
+DESKTOP, PHONE = 1280, 375
 RISK_MAP = "[aria-label='Crude and fitted risk Fitted risk']"
 
 
@@ -26,7 +27,8 @@ def opened(file, width):
     """Yield the drawn page, and fail on any console error or request."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tab, faults = browser.new_page(viewport={"width": width, "height": 900}), []
+        tab = browser.new_page(viewport={"width": width, "height": 900}, has_touch=width == PHONE)
+        faults = []
         tab.on("console", lambda said: said.type == "error" and faults.append(said.text))
         tab.on("pageerror", lambda error: faults.append(error))
         tab.on("request", lambda asked: asked.url != file.as_uri() and faults.append(asked.url))
@@ -42,17 +44,20 @@ def pointed_at(tab, drawing, across=0.5, up=0.5):
     drawing.scroll_into_view_if_needed()
     tab.wait_for_timeout(300)
     box = drawing.locator(".nsewdrag").bounding_box()
-    tab.mouse.move(box["x"] + box["width"] * across, box["y"] + box["height"] * (1 - up))
+    touch = tab.viewport_size["width"] == PHONE
+    point = tab.touchscreen.tap if touch else tab.mouse.move
+    point(box["x"] + box["width"] * across, box["y"] + box["height"] * (1 - up))
     (west, east), (south, north) = drawing.evaluate(
         "map => [map._fullLayout.xaxis.range, map._fullLayout.yaxis.range]"
     )
     place = west + (east - west) * across, south + (north - south) * up
+    assert tab.is_visible("#tip")
     return tab.inner_text("#tip").splitlines(), place
 
 
 def check(file, tracts):
     assert file.stat().st_size < 10e6
-    for width in 1280, 375:
+    for width in DESKTOP, PHONE:
         with opened(file, width) as tab:
             drawn = tab.locator(".drawing:has(.trace path)").count()
             assert drawn == tab.locator(".drawing").count() > 20
@@ -65,21 +70,16 @@ def check(file, tracts):
                     AND ST_DWithin(geom::geography, ST_Point(%s, %s, 4326)::geography, 60)
                 """
                 assert lines[0] in set(gvatlas.sql(query, [tracts, *place]).geoid)
-                assert "95% interval" in lines[1]
+                assert "95% interval" in lines[2]
                 places.append(place)
                 risk.locator("[data-title='Zoom in']").click()
             assert places[0] != places[1]
             assert tab.pdf().startswith(b"%PDF")
 
 
-def test_the_demo_s_report_draws_zooms_and_prints(database, cli, tmp_path, monkeypatch):
+def test_the_demo_s_report_draws_zooms_and_prints(database, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    assert cli("demo").status == 0
-    query = "SELECT options ->> 'tracts' FROM results.run WHERE model = 'bym'"
-    check(
-        gvatlas.report(title="</title><script>console.error(1)</script>"),
-        gvatlas.sql(query).iloc[0, 0],
-    )
+    check(gvatlas.demo().report, "demo_tracts")
 
 
 def test_washington_s_report_draws_zooms_and_prints(database, real_data, tmp_path, monkeypatch):
@@ -88,4 +88,7 @@ def test_washington_s_report_draws_zooms_and_prints(database, real_data, tmp_pat
     gvatlas.load("shots", real_data / "dc" / "shots_2006_2013.csv", name="dc_shots")
     for fit in gvatlas.fit_hawkes, gvatlas.fit_interaction:
         fit(events="dc_shots", start="2010-01-01", end="2012-12-31")
-    check(gvatlas.report(out=tmp_path / "dc.html"), "dc")
+    check(
+        gvatlas.report(out=tmp_path / "dc.html", title="</title><script>console.error(1)</script>"),
+        "dc",
+    )

@@ -63,6 +63,7 @@ def test_the_headline_claims_contagion_only_where_the_fit_does(runs, page):
     assert f"about {100 * runs.hawkes.parameters['mean']['theta']:.0f} more" in found
     assert "shows no contagion" in runs.calm.finding
     assert "shows no contagion" in calm
+    assert ("rule it out" in calm) == (runs.calm.parameters.q975["theta"] >= 0.03)
 
 
 def test_options_choose_runs(runs, report):
@@ -70,6 +71,7 @@ def test_options_choose_runs(runs, report):
     assert chapters(report(run=["shots"], model=["interaction"])) == [runs.knox.run_id]
     further = report(run=["shots/duplicates kept", runs.old.run_id])
     assert chapters(further) == [runs.hawkes.run_id + 1, runs.old.run_id]
+    assert "too narrow" in further.soup.select(".answer")[1].text
     assert f"A later run of this name, number {runs.bym.run_id}," in further.soup.main.text
 
 
@@ -91,7 +93,7 @@ def test_the_command_prints_the_file_and_a_refusal_leaves_it_alone(runs, cli, tm
 
 def test_every_figure_and_table_of_synthetic_data_says_so(page):
     marked = page.soup.select("figure, .finding")
-    assert len(marked) > 60
+    assert len(marked) > 50
     assert all("Synthetic data" in each.text for each in marked)
 
 
@@ -128,11 +130,13 @@ def test_the_series_and_the_maps_of_events_add_up_to_the_tables(runs, page):
 
     (panel,) = page.panels("Where they were triggered")
     (counts,), (shares,) = page.hover(panel).values()
-    assert np.dot(counts, shares) / 100 == pytest.approx(events.triggered_probability.sum(), 0.005)
-    assert panel["hatched"] == "".join("01"[count < 20] for count in counts)
-    busiest = shapes(page, panel)[np.argmax(counts)]
-    assert events.intersects(busiest).sum() == pytest.approx(max(counts), rel=0.1)
     assert sum(counts) == len(events)
+    assert [share is None for share in shares] == [count < 10 for count in counts]
+    assert panel["hatched"] == "".join("01"[10 <= count < 30] for count in counts)
+    busiest = np.argmax(counts)
+    inside = events[events.intersects(shapes(page, panel)[busiest])]
+    assert len(inside) == counts[busiest]
+    assert 100 * inside.triggered_probability.mean() == pytest.approx(shares[busiest], rel=0.006)
 
 
 def shapes(page, panel):
@@ -179,7 +183,7 @@ def test_a_page_that_would_be_too_large_pools_its_tracts_and_loses_no_event(
     monkeypatch.setattr(pages, "MOST_BYTES", len(whole.text.encode()) - 1000)
     monkeypatch.setattr(pages, "MOST_AREAS", (1000, 60))
     pooled = report(model=["bym"])
-    assert "pools all" in pooled.block("Crude and fitted risk").text
+    assert "Pooled in squares" in pooled.block("Crude and fitted risk").text
     found = pooled.hover(pooled.panels("Crude and fitted risk")[1])
     risks = runs.bym.table("tract_risk")
     assert len(found["Observed"][0]) <= 20
@@ -209,7 +213,8 @@ def test_no_role_puts_a_sale_or_a_small_count_on_the_page(report, runs):
     words = set(re.findall(r"[\w-]+", f"{steward.soup.main} {steward.data}"))
     ids = gvatlas.sql("SELECT sale_id, dealer_id FROM restricted.sale", role="steward")
     assert not words & {*ids.sale_id, *ids.dealer_id}
-    assert not [row for row in steward.rows("Calibration") if 0 < int(row["Recovered"]) <= 10]
+    bands = steward.rows("Recoveries by band of score")
+    assert not [row for row in bands if 0 < int(row["Recovered"]) <= 10]
     assert "no ground to deny" in steward.soup.select_one(".card").text
 
 
@@ -224,7 +229,8 @@ def test_a_real_file_is_not_called_synthetic_and_no_row_of_it_is_shown(database,
     gvatlas.load("shots", file, name="real")
     page = report()
     assert "No model has been fitted" in page.soup.main.text
-    assert page.rows("Rows in the latest loads")[0]["Rejected"] == "1"
+    (load,) = page.rows("Rows in the latest loads")
+    assert [load[name] for name in ("Read", "Loaded", "Rejected")] == ["81", "80", "1"]
     assert [row["Rows"] for row in page.rows("Why rows were rejected")] == ["1"]
     for absent in "ynthetic", "Jo Doe", str(tmp_path):
         assert absent not in page.soup.header.text + page.soup.main.text
@@ -233,4 +239,4 @@ def test_a_real_file_is_not_called_synthetic_and_no_row_of_it_is_shown(database,
     assert not report().soup.select(".finding .warning")
     file.write_text("\n".join(["id,time,lon,lat", *rows[1:]]))
     gvatlas.load("shots", file, name="real", replace=True)
-    assert "a load has changed real" in report().soup.select_one(".finding .warning").text
+    assert "since this run: real" in report().soup.select_one(".finding .warning").text

@@ -19,16 +19,16 @@ A_MILLION_SHOTS = """
     SELECT 'shots', 'copy' || id, at, at, 60, geom FROM copies;
     INSERT INTO results.event_trigger (
         run_id, event_id, source_key, merged_count, local_time, geom, triggered_probability,
-        cascade_id, generation, rescaled_gap
+        cascade_id, generation, rescaled_gap, occurred_at
     )
-    SELECT run_id, id, 'copy' || id, 1, at, geom, triggered_probability, id, 0, rescaled_gap
+    SELECT run_id, id, 'copy' || id, 1, at, geom, triggered_probability, id, 0, rescaled_gap, at
     FROM copies
 """
 EIGHT_TIMES_THE_TRACTS = """
     INSERT INTO core.tract (dataset, geoid, population, geom)
     SELECT dataset, geoid || '-' || copy, population, ST_Translate(geom, copy, 0)
     FROM core.tract, generate_series(1, 7) AS copy;
-    INSERT INTO results.tract_risk
+    INSERT INTO results.tract_risk OVERRIDING USER VALUE
     SELECT renamed.* FROM results.tract_risk AS risk, generate_series(1, 7) AS copy,
         jsonb_populate_record(risk, jsonb_build_object('geoid', risk.geoid || '-' || copy)) renamed
 """

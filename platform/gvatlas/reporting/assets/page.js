@@ -7,7 +7,7 @@ const waiting = [...document.querySelectorAll(".drawing")];
 
 function theme() {
   const axis = {
-    automargin: true, fixedrange: true, zeroline: false, gridcolor: "#e9edf0",
+    automargin: true, fixedrange: true, zeroline: false, gridcolor: "#e9edf0", ticklabelstandoff: 4,
     title: { standoff: 8, font: { size: 12 } },
   };
   return {
@@ -63,7 +63,7 @@ function describe(map, at) {
   const words = (value) => value?.toLocaleString("en-US", { maximumSignificantDigits: 12 });
   const lines = map.hover.map(([label, columns]) => {
     const [value, low, high] = columns.map((column) => words(shared[column][at]));
-    return `${label}: ${value ?? "unknown"}${low ? ` (95% interval ${low} to ${high})` : ""}`;
+    return `${label}: ${value ?? "unknown"}${low ? `\n95% interval: ${low} to ${high}` : ""}`;
   });
   return [shared[map.labels]?.[at], ...lines].filter(Boolean).join("\n");
 }
@@ -86,18 +86,25 @@ function point(element, map, areas, event) {
 
 function drawMap(element, map) {
   const areas = rings(shared[map.outlines]), borders = shared[map.borders];
-  const marked = (marks, mark) => areas.filter((_, at) => marks[at] === String(mark));
+  const marked = (mark) => areas.filter((_, at) => map.classes[at] === String(mark));
   const edge = { color: "#6b7480", width: areas.length > 1500 || borders ? 0 : 0.35 };
-  const fillpattern = { shape: "/", size: 5, solidity: 0.16, fgcolor: "#222", fgopacity: 0.75, bgcolor: "#0000" };
+  const hatching = (fgcolor, dark) => layer(
+    areas.filter((_, at) => map.hatched[at] === "1" && map.dark.includes(map.classes[at]) === dark),
+    {
+      fillpattern: { shape: "/", size: 6, solidity: 0.16, fgcolor, fgopacity: 0.8, bgcolor: "#0000" },
+      fillcolor: "#0000", line: { width: 0 },
+    },
+  );
   const data = [
-    ...map.colours.map((fillcolor, at) => layer(marked(map.classes, at), { fillcolor, line: edge })),
-    layer(marked(map.hatched, 1), { fillcolor: "#0000", fillpattern, line: { width: 0 } }),
+    ...map.colours.map((fillcolor, at) => layer(marked(at), { fillcolor, line: edge })),
+    hatching("#222", false),
+    hatching("#fff", true),
     layer(borders ? rings(borders) : [], { fill: "none", line: { color: "#39434e80", width: 0.5 } }),
   ];
   const axis = { fixedrange: false, showgrid: false, nticks: 4, ticksuffix: "°", tickfont: { size: 9 } };
   const layout = {
     template: theme(), showlegend: false, hovermode: false, plot_bgcolor: "#eef1f4",
-    margin: { t: 26, r: 2, b: 16, l: 14 },
+    margin: { t: 29, r: 2, b: 16, l: 14 },
     // On a touch screen a drag scrolls the page, until the reader picks a tool.
     dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
     xaxis: axis,
@@ -105,6 +112,7 @@ function drawMap(element, map) {
   };
   Plotly.newPlot(element, data, layout, {
     responsive: true, displaylogo: false, displayModeBar: true, showTips: false,
+    doubleClick: false, // Plotly can take one tap for two, and would undo the zoom
     modeBarButtons: [["zoomIn2d", "zoomOut2d", "zoom2d", "pan2d", "autoScale2d"]],
   });
   for (const name of ["pointermove", "pointerdown"]) {
