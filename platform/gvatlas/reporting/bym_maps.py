@@ -29,7 +29,9 @@ def figures(reader: Reader) -> Iterator[Figure]:
         return
     counts = {"Observed": "observed", "Expected": "expected"}
     risk = {"Relative risk": "relative_risk q025 q975"}
-    pooled = tracts.note + " Its tracts count by their expected events." * bool(tracts.side_m)
+    pooled = tracts.note + " Each shows its tracts' mean, weighted by expected events." * bool(
+        tracts.side_m
+    )
 
     def unknown(name: str) -> str:
         return "unknown" if None in column(tracts.rows, name) else ""
