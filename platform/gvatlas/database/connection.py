@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
@@ -106,7 +107,7 @@ def database_errors() -> Iterator[None]:
     try:
         yield
     except psycopg.Error as error:
-        raise DatabaseError(str(error).strip()) from error
+        raise _explained(error) from error
 
 
 @contextmanager
@@ -121,7 +122,17 @@ def _sqlalchemy(raw: psycopg.Connection) -> Iterator["sqlalchemy.Connection"]:
         with database_errors(), engine.connect() as connection:
             yield connection
     except sqlalchemy.exc.DBAPIError as error:
-        raise DatabaseError(str(error.orig).strip()) from error
+        raise _explained(error.orig) from error
+
+
+def _explained(error: BaseException | None) -> DatabaseError:
+    """Add where to look if the embedded server went away, as it does when its disk fills."""
+    message = str(error).strip()
+    silent = isinstance(error, psycopg.OperationalError) and not error.sqlstate
+    if silent and not settings.database_url() and server.log_file().exists():
+        free_mb = shutil.disk_usage(server.log_file()).free // 10**6
+        message += f"\nThe server's log is {server.log_file()}; that disk has {free_mb:,} MB free."
+    return DatabaseError(message)
 
 
 def _own_url() -> str | None:

@@ -5,12 +5,13 @@ import secrets
 import shutil
 import socket
 import tempfile
+import time
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TypedDict, get_args
 
 import psycopg
-from psycopg import sql
+from psycopg import pq, sql
 
 from gvatlas import settings
 from gvatlas.errors import SetupError
@@ -19,6 +20,7 @@ from gvatlas.progress import log
 
 ADMIN = "postgres"
 _DATABASE = "gvatlas"
+_START_SECONDS = 600
 _HOST = "127.0.0.1"
 
 
@@ -81,6 +83,7 @@ def start() -> Secrets:
         known = Secrets.read() or _new_secrets()
         if not _data().exists():
             _initialize(known)
+        _await_recovery(known)
         if not is_running():
             known = _launch(known)
         _create_database(known)
@@ -131,6 +134,11 @@ def program(name: str) -> Path:
     from gvatlas.tools import POSTGIS
 
     return POSTGIS.install() / "bin" / name
+
+
+def log_file() -> Path:
+    """Return the path of the server's log."""
+    return _data().parent / "server.log"
 
 
 def _data() -> Path:
@@ -186,6 +194,16 @@ def _initialize(known: Secrets) -> None:
     draft.rename(_data())
 
 
+def _await_recovery(known: Secrets) -> None:
+    """Wait while a server that has crashed replays its log, or gives up and exits."""
+    address = f"{known.url(ADMIN)}?connect_timeout=10".encode()
+    deadline = time.monotonic() + _START_SECONDS
+    while (
+        is_running() and pq.PGconn.ping(address) == pq.Ping.REJECT and time.monotonic() < deadline
+    ):
+        time.sleep(0.2)
+
+
 def _launch(known: Secrets) -> Secrets:
     import psutil
 
@@ -212,9 +230,16 @@ def _launch(known: Secrets) -> Secrets:
         "jit": "off",
     }
     flags = " ".join(f"-c {name}={value}" for name, value in configuration.items())
-    log_file = _data().parent / "server.log"
-    arguments = ("--pgdata", _data(), "--log", log_file, "--options", flags, "--timeout=600")
-    _run("pg_ctl", "start", *arguments, log_file=log_file)
+    arguments = (
+        "--pgdata",
+        _data(),
+        "--log",
+        log_file(),
+        "--options",
+        flags,
+        f"--timeout={_START_SECONDS}",
+    )
+    _run("pg_ctl", "start", *arguments, log_file=log_file())
     return known
 
 

@@ -65,6 +65,7 @@ def as_binary(table: TableClause, frame: pl.DataFrame) -> memoryview:
         buffers = [None, pa.py_buffer(offsets), pa.py_buffer(values.view(np.uint8))]
         return pa.Array.from_buffers(pa.large_binary(), len(values), buffers)
 
+    oldest = pl.CompatLevel.oldest()
     pieces: list[Any] = [struct.pack(">h", frame.width)]
     for column in frame:
         kind = _kind(table, column.name)
@@ -83,9 +84,11 @@ def as_binary(table: TableClause, frame: pl.DataFrame) -> memoryview:
                 column = column.str.replace_all("\0", "", literal=True)
             column = ("\x01" + column if kind == "JSONB" else column).cast(pl.Binary)
         lengths = column.bin.size().cast(pl.Int32).fill_null(-1).to_numpy().astype(">i4")
-        pieces += [packed(lengths), column.to_arrow(compat_level=pl.CompatLevel.oldest())]
+        pieces += [packed(lengths), column.to_arrow(compat_level=oldest)]
+    # pa.scalar would import pandas, which takes longer than loading a day's file.
     arrays = [
-        pa.scalar(p, pa.large_binary()) if isinstance(p, bytes) else p for p in (*pieces, b"")
+        pl.Series([p]).to_arrow(compat_level=oldest)[0] if isinstance(p, bytes) else p
+        for p in (*pieces, b"")
     ]
     rows = pyarrow.compute.binary_join_element_wise(*arrays, null_handling="skip")
     _, offsets, data = rows.buffers()

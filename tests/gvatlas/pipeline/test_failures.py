@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shlex
 import shutil
 import signal
@@ -242,16 +243,27 @@ def test_a_first_start_that_is_killed_is_finished_by_the_next_job(home, folder, 
     assert rows("SELECT count(*) FROM core.shot") == [(40,)]
 
 
-def test_a_database_that_stops_at_once_in_a_load_is_started_by_the_next_job(home, folder):
+def stop_at_once(home):
+    server._run("pg_ctl", "stop", "--pgdata", home / "server" / "data", "--mode=immediate")
+    assert not server.is_running()
+
+
+def crash(home):
+    """Kill the load's own server process, so that the server ends the others and recovers."""
+    ((waiting,),) = rows("SELECT pid FROM pg_locks WHERE NOT granted")
+    os.kill(waiting, signal.SIGKILL)
+
+
+@pytest.mark.parametrize("stop", [stop_at_once, pytest.param(crash, marks=pytest.mark.slow)])
+def test_a_database_that_stops_in_a_load_is_back_for_the_next_job(home, folder, stop):
     folder.describe(folder.SHOTS, "replace = true")
     old = deliver(folder, 0)
     gvatlas.run(folder.file)
     new = deliver(folder, 1)
     with stalled_at("core.load", folder) as process:
-        server._run("pg_ctl", "stop", "--pgdata", home / "server" / "data", "--mode=immediate")
+        stop(home)
     error = process.communicate()[1]
     assert (process.returncode, "Traceback" in error) == (1, False), error
-    assert not server.is_running()
 
     (folder.path / "in/all.csv").rename(folder.path / "held back")
     deliver(folder, 0)
@@ -333,7 +345,9 @@ def test_a_full_disk_loses_nothing_and_the_next_job_with_room_recovers(disk, fol
         disk.free()
         failures += status != 0
         assert "Traceback" not in printed
-        assert status == 0 or "No space left" in printed, printed
+        assert status == 0 or re.search(r"No space left|that disk has \d+ MB free", printed), (
+            printed
+        )
         url = disk.gvatlas("db", "url")[1].split()[-1]
         assert rows(SHOTS, url) in (old, new)
 
