@@ -47,7 +47,7 @@ class RunOptions(ProjectFile):
     """Do the steps even if they are fresh: those that --step names, or all."""
 
     accept_changes: bool = False
-    """Load files even if their columns have changed or their rejection rate has jumped."""
+    """Load files that a guard refuses, as for changed columns or a jump in rejections."""
 
     wait_minutes: Annotated[float, Field(ge=0, le=10_080)] = 60
     """How long to wait for another job of the same project to end."""
@@ -141,7 +141,7 @@ class Pruned:
 @takes(ProjectFile)
 def init(options: ProjectFile) -> Path:
     """Write a commented project file, and return its path. An existing file is left alone."""
-    path = options.path if options.path.suffix else options.path / FILE_NAME
+    path = options.path if options.path.suffix == ".toml" else options.path / FILE_NAME
     if path.exists():
         raise InputError(f"{path} already exists.")
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -90,6 +90,8 @@ class Document:
         except ValidationError as error:
             faulty = [str(name).rstrip("_") for name in error.errors()[0]["loc"][:1]]
             raise self.fault((*place, *faulty), explain(error)) from None
+        except TypeError as error:  # from a validator that turns a table into pairs
+            raise self.fault(place, f"a value has the wrong type: {error}") from None
 
     def _anchor(self, value: Any) -> Any:
         """Expand ~ and $VARIABLE in paths, and make them absolute."""
@@ -97,7 +99,7 @@ class Document:
             return type(value)(map(self._anchor, value))
         if not isinstance(value, Path):
             return value
-        path = Path(os.path.expandvars(value)).expanduser()
+        path = Path(os.path.expanduser(os.path.expandvars(value)))  # noqa: PTH111
         literal = not glob.has_magic(str(path)) or (self.folder / path).exists()
         return (self.folder if literal else Path(glob.escape(str(self.folder)))) / path
 

@@ -8,7 +8,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, PositiveInt
+from pydantic import Field
 
 from gvatlas.api.load import LoadOptions
 from gvatlas.api.project import FILE_NAME, PruneOptions
@@ -26,7 +26,7 @@ from gvatlas_etl.kinds import KINDS
 class Pace:
     """The key that every step takes besides its command's options."""
 
-    every_days: PositiveInt | None = None
+    every_days: Annotated[int, Field(ge=1, le=36_500)] | None = None
     """Let new data wait until this many calendar days after the step was last done."""
 
 

@@ -1,6 +1,5 @@
 """Deleting old runs, and old jobs from the history."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -20,36 +19,37 @@ _OLD_RUNS = """
     ) AS run
     WHERE (status = 'failed' OR status = 'succeeded' AND recency > %(keep)s)
         AND started_at < now() - %(older_than_days)s * interval '1 day'
-        AND (%(any_name)s OR name = ANY (%(name)s::text[]))
+        AND (cardinality(%(name)s::text[]) = 0 OR name = ANY (%(name)s::text[]))
+        AND (%(project)s::text IS NULL OR run_id IN (
+            SELECT run_id FROM results.job_history WHERE project = %(project)s
+        ))
         AND NOT EXISTS (
             SELECT FROM results.run AS spared WHERE spared.run_id = ANY (%(spare)s::bigint[])
                 AND run.run_id IN (spared.run_id, spared.parent_run_id)
         )
     ORDER BY run_id
 """
+# A job stays for as long as a run that it made, to show whose that run is.
 _OLD_JOBS = """
     SELECT job_id FROM results.job AS old
     WHERE status <> 'running' AND started_at < now() - %(older_than_days)s * interval '1 day'
         AND job_id < (SELECT max(job_id) FROM results.job WHERE project = old.project)
-        AND (project = %(project)s OR %(any_name)s)
+        AND coalesce(project = %(project)s, cardinality(%(name)s::text[]) = 0)
+        AND NOT EXISTS (
+            SELECT FROM results.job_step
+            WHERE job_id = old.job_id AND run_id IS NOT NULL AND run_id <> ALL (%(runs)s::int[])
+        )
 """
 
 
 def prune(
     connection: psycopg.Connection, options: PruneOptions, project: str | None = None
 ) -> Pruned:
-    """Delete in one transaction. Given a project, only its jobs and the runs that are named."""
-    values = vars(options) | {
-        "name": [*options.name],
-        "spare": [*options.spare],
-        "project": project,
-        "any_name": not (project or options.name),
-    }
+    """Delete in one transaction. Given a project, spare the jobs and the results of others."""
+    given = vars(options) | {"name": [*options.name], "spare": [*options.spare], "project": project}
     with connection.transaction():
-        runs, jobs = (
-            [key for (key,) in connection.execute(query.encode(), values)]
-            for query in (_OLD_RUNS, _OLD_JOBS)
-        )
+        runs = [run_id for (run_id,) in connection.execute(_OLD_RUNS, given)]
+        jobs = [job_id for (job_id,) in connection.execute(_OLD_JOBS, given | {"runs": runs})]
         if not options.dry_run:
             connection.execute("DELETE FROM results.job WHERE job_id = ANY (%s)", [jobs])
             connection.execute("DELETE FROM results.run WHERE run_id = ANY (%s)", [runs])
@@ -60,10 +60,8 @@ def prune_project(connection: psycopg.Connection, project: "Project") -> None:
     """Apply a [prune] table to the project's own runs, sparing any that it reads by number."""
     if not (options := project.prune):
         return
-    own: Sequence[str] = [i.name for s in project.steps for i in s.makes if i.kind == "run"]
-    read = [i.name for s in project.steps for i in s.reads if i.kind == "run"]
-    spare = (*options.spare, *(int(name) for name in read if name.isdecimal()))
-    options = replace(options, name=options.name or tuple(own), spare=spare)
-    pruned = prune(connection, options, project.name)
+    read = [item.name for step in project.steps for item in step.reads if item.kind == "run"]
+    spare = (*options.spare, *(int(name) for name in read if name.isdecimal() and int(name)))
+    pruned = prune(connection, replace(options, spare=spare), project.name)
     if pruned.runs or pruned.jobs:
         log.info("Deleted %s", pruned)

@@ -34,6 +34,8 @@ class Source:
     layouts: Sequence[Sequence[str]] = ()
     rows_read: int = 0
     rows_rejected: int = 0
+    rows_stored: int = 0
+    """The rows that the step has added to its dataset."""
 
 
 @dataclass(frozen=True)
@@ -43,15 +45,17 @@ class Delivery:
     options: LoadOptions
     files: Mapping[str, File]
     before: Source
+    inherited: int
+    """The rows that the step stored before its options were edited, if they just were."""
 
     @staticmethod
-    def find(options: LoadOptions, before: Source) -> "Delivery":
+    def find(options: LoadOptions, before: Source, inherited: int) -> "Delivery":
         """Look at the files, and read only those that have been written since they were loaded."""
         files = {}
         for path in expand(options.files):
             known, now = before.files.get(str(path)), stamp(path)
             files[str(path)] = known if known and known.stamp == now else File(now, _digest(path))
-        return Delivery(options, files, before)
+        return Delivery(options, files, before, inherited)
 
     @property
     def changed(self) -> list[str]:
@@ -87,8 +91,8 @@ class Delivery:
         from gvatlas_etl import loading
 
         names = [*self.files]
-        adds = not (whole or self._mirrors) and self.options.kind in _ROW_BY_ROW
-        read = names[names.index(self.changed[0]) :] if adds else names
+        adds = not self._mirrors and self.options.kind in _ROW_BY_ROW
+        read = names[names.index(self.changed[0]) :] if adds and not whole else names
 
         def check(done: Load) -> None:
             for name in read:
@@ -97,17 +101,20 @@ class Delivery:
             if not accept:
                 _check_columns(done, self.before, guards)
                 _check_rejections(done, self.before, guards)
+                _check_leftovers(done, self.inherited if adds else 0)
 
         try:
             done = loading.run(replace(self.options, files=[*map(Path, read)]), check)
         except NoRowsError:
-            if adds:  # a day on which nothing happened
+            if adds and not whole:  # a day on which nothing happened
                 return None, self.source
             raise
         layouts = {*map(tuple, self.before.layouts), *map(_layout, done.headers.values())}
         usual = Source() if accept or read == names else self.before
         counts = usual.rows_read + done.rows_read, usual.rows_rejected + done.rows_rejected
-        return done, Source(self.files, sorted(layouts), *counts)
+        added = self.before.rows_stored + done.rows_loaded - done.rows_updated - done.rows_deleted
+        stored = max(added, done.rows_loaded + done.rows_unchanged)
+        return done, Source(self.files, sorted(layouts), *counts, stored)
 
     @property
     def _mirrors(self) -> bool:
@@ -150,4 +157,15 @@ def _check_rejections(done: Load, before: Source, guards: Guards) -> None:
             f"The rejection rate has jumped: {done.rows_rejected:,} of {done.rows_read:,} rows, "
             f"where the usual {usual:.1%} would be {expected:,.0f}. The commonest reason is: "
             f"{reason} ({done.first_rejected[reason]}). {_ACCEPT}"
+        )
+
+
+def _check_leftovers(done: Load, inherited: int) -> None:
+    """Refuse to count rows twice, as another time zone would for rows that have no key."""
+    if (left := inherited - done.rows_unchanged - done.rows_updated) > 0:
+        raise InputError(
+            f"With its new options, this step does not find {left:,} of the rows that it loaded "
+            "before, and they would stay in the dataset. Nothing was loaded. To keep them, run "
+            "with --accept-changes. To keep only what the files now give, set replace = true for "
+            "one job."
         )

@@ -1,7 +1,7 @@
 """Whether a step is stale, and why."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from typing import Any
 
@@ -52,18 +52,22 @@ def judge(
     adapter = TypeAdapter(step.command.options)
     options = adapter.dump_python(step.options, mode="json", exclude_defaults=True)
     inputs = versions(connection, step.reads)
-    # Whoever edits a load has looked at it, so its guards start afresh.
-    before = memory.source if memory and memory.options == options else None
-    delivery = Delivery.find(step.options, before or Source()) if step.loads else None
     if memory is None:
-        urgent = ["it has not been done yet"]
-    elif edited := _differences(options, memory.options):
-        urgent = [f"its options changed ({', '.join(name.rstrip('_') for name in edited)})"]
+        delivery = Delivery.find(step.options, Source(), 0) if step.loads else None
+        return Verdict(options, inputs, delivery, ["it has not been done yet"], False, None)
+    edited = [name.rstrip("_") for name in _differences(options, memory.options)]
+    lost = _differences(versions(connection, step.makes), memory.outputs)
+    delivery = None
+    if before := memory.source:
+        stored = 0 if lost else before.rows_stored
+        # Whoever edits a load has looked at its files, so what is usual for them starts afresh.
+        before = Source() if edited else replace(before, rows_stored=stored)
+        delivery = Delivery.find(step.options, before, stored if edited else 0)
+    if edited:
+        urgent = [f"its options changed ({', '.join(edited)})"]
     else:
-        outputs = versions(connection, step.makes)
-        lost = _differences(outputs, memory.outputs)
         urgent = [f"something else changed or removed {name}" for name in lost]
-    if urgent or force or memory is None:
+    if urgent or force:
         return Verdict(options, inputs, delivery, urgent or ["it is forced"], False, None)
     changed = [f"{name} changed" for name in _differences(inputs, memory.inputs)]
     reasons = changed + (delivery.reasons() if delivery else [])

@@ -145,6 +145,16 @@ def test_a_load_that_is_killed_leaves_the_old_rows_or_the_new(database, folder, 
         assert rows(SHOTS) == new
 
 
+def test_a_job_that_is_told_to_stop_records_that_itself(database, folder):
+    folder.describe(folder.SHOTS)
+    folder.drop(1)
+    with stalled_at("core.load", folder) as process:
+        process.terminate()
+        assert (process.communicate()[1], process.returncode) == ("", 130)
+    history = rows("SELECT job_status, status, message FROM results.job_history")
+    assert (history, rows(SHOTS)) == ([("failed", "failed", "It was interrupted.")], [])
+
+
 def result_counts():
     """Return each run's status, with its number of rows in every table of results."""
     tables = rows("""

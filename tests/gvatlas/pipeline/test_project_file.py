@@ -47,6 +47,7 @@ def test_init_writes_a_file_whose_every_example_is_valid_and_overwrites_none(cli
         ('[[schedule]]\ncron = "0 2 * * *"\ntimezone = "Mars"', 3, "timezone"),
         ('[[schedule]]\ncron = "0 2 * * *"\nstep = "fit"', 3, "no step 'fit'"),
         ('[cluster]\nscheduler = "tcp://localhost:1"\nallow_sales = true', 1, "tls://"),
+        ('[[fit.bym]]\ntracts = "a"\noutcome = "b"\ngroup.x = 3', 1, "wrong type"),
         ("load = 3", 1, "must be a table"),
         ("name = 3", 1, "must be text"),
         ('[[load]]\nkind = "shots"\nname = dc', 3, "not valid TOML"),

@@ -1,11 +1,14 @@
 import json
 import shutil
 import signal
+from dataclasses import replace
 
 import pytest
 
 import gvatlas
+from gvatlas import executor
 from gvatlas.database.connection import connect
+from gvatlas.pipeline.commands import COMMANDS
 
 LOAD, MAP, KNOX = "load shots shots", "load tracts city", "fit interaction shots"
 COUNT, RATE = "aggregate city count", "derive city rate"
@@ -207,9 +210,22 @@ def test_pruning_takes_only_runs_that_are_old_and_superseded_or_failed(cli):
 
 
 def test_a_project_prunes_its_own_runs_and_jobs_and_stays_fresh(town):
-    add_runs(*[("a colleague's", "succeeded", 90)] * 2, ("shots", "succeeded", 90))
+    add_runs(("shots", "succeeded", 90))  # a colleague's, of the same name
     town.describe(town.SHOTS, town.KNOX, "[prune]\nkeep = 1\nolder_than_days = 0")
     town.run()
-    assert town.run() == {}
-    assert column("SELECT run_id FROM results.run ORDER BY 1") == [1, 2, 4]
-    assert column("SELECT job_id FROM results.job") == [2]
+    town.run(step="fit", force=True)
+    assert town.run() == town.run() == {}
+    assert column("SELECT run_id FROM results.run ORDER BY 1") == [1, 3]
+    assert column("SELECT job_id FROM results.job ORDER BY 1") == [2, 4]
+
+
+def test_steps_run_with_the_projects_cluster(folder, monkeypatch):
+    def note_cluster(**options):
+        seen.append(executor._cluster.get())
+
+    seen = []
+    noting = replace(COMMANDS["fit interaction"], function=note_cluster)
+    monkeypatch.setitem(COMMANDS, "fit interaction", noting)
+    folder.describe(folder.KNOX, '[cluster]\nscheduler = "tcp://scheduler.invalid:8786"')
+    folder.run()
+    assert [cluster.scheduler for cluster in seen] == ["tcp://scheduler.invalid:8786"]

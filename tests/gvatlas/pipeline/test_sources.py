@@ -123,6 +123,19 @@ def test_the_old_rows_of_a_growing_file_do_not_hide_a_bad_day(folder):
     assert "The rejection rate has jumped" in folder.run()[LOAD].message
 
 
+def test_a_corrected_time_zone_does_not_count_rows_without_a_key_twice(drop):
+    keyless = drop.SHOTS, 'column = "key="'
+    drop.describe(*keyless)
+    drop.run()
+    drop.drop(3)
+    drop.run()
+    drop.describe(*keyless, 'timezone = "UTC"')
+    assert "does not find 120 of the rows" in drop.run()[LOAD].message
+    for more in "replace = true", "":
+        drop.describe(*keyless, 'timezone = "UTC"', more)
+        assert (drop.statuses(), stored()) == ({LOAD: "succeeded"}, 120)
+
+
 def test_a_file_that_is_still_being_written_is_not_loaded(drop, monkeypatch):
     def while_it_grows(options, check, run=loading.run):
         drop.drop(2, 41)
