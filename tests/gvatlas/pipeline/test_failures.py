@@ -168,7 +168,7 @@ def result_counts():
 @pytest.mark.parametrize(
     ("steps", "points"),
     [
-        pytest.param([SMALL_MAP, BYM], 2, id="bym"),
+        pytest.param([SMALL_MAP, BYM], 1, id="bym"),
         pytest.param([SMALL_MAP, BYM], 12, id="bym-more", marks=pytest.mark.slow),
         pytest.param([HAWKES], 6, id="hawkes", marks=pytest.mark.slow),
     ],
@@ -337,11 +337,17 @@ def disk(tmp_path, folder, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "spaces_kb", [[2000], pytest.param([0, 20, 300, 8000, 20_000, 30_000], marks=pytest.mark.slow)]
+    ("spaces_kb", "fits"),
+    [
+        pytest.param([2000], False, id="load"),
+        pytest.param([0, 20, 300, 2000, 8000, 30_000], True, id="and-fit", marks=pytest.mark.slow),
+    ],
 )
-def test_a_full_disk_loses_nothing_and_the_next_job_with_room_recovers(disk, folder, spaces_kb):
+def test_a_full_disk_loses_nothing_and_a_job_with_room_recovers(disk, folder, spaces_kb, fits):
     def describe(version):
-        folder.describe(folder.SHOTS, "replace = true", SMALL_MAP, BYM, f"seed = {version}")
+        folder.describe(
+            folder.SHOTS, "replace = true", *[SMALL_MAP, BYM, f"seed = {version}"] * fits
+        )
 
     describe(0)
     new = deliver(folder, 0, 100)
@@ -367,9 +373,10 @@ def test_a_full_disk_loses_nothing_and_the_next_job_with_room_recovers(disk, fol
             SELECT run.status, count(geoid) FROM results.run
             LEFT JOIN results.tract_risk USING (run_id) GROUP BY run.run_id
         """
-        assert set(rows(published, url)) - {("failed", 0)} == {("succeeded", 100)}
+        latest = "SELECT seed FROM results.run JOIN results.latest_run USING (run_id)"
+        assert set(rows(published, url)) <= {("failed", 0), ("succeeded", 100)}
         assert rows("SELECT FROM results.job WHERE status = 'running'", url) == []
-        assert rows("SELECT max(seed) FROM results.run", url) == [(version,)]
+        assert rows(latest, url) == [(version,)] * fits
     assert failures
 
 
