@@ -16,6 +16,7 @@ from gvatlas_etl.addresses import ADDRESS_SPELLINGS, address_columns, has_addres
 from gvatlas_etl.columns import SPELLINGS, Columns
 from gvatlas_etl.geometry import find_crs, read_shapes, to_degrees
 from gvatlas_etl.job import Job, reason
+from gvatlas_etl.reading import GEOMETRY
 from gvatlas_etl.values import numbers
 
 PLACE_SPELLINGS = (SPELLINGS / "places.toml", ADDRESS_SPELLINGS)
@@ -70,7 +71,8 @@ class Places:
             ways.reverse()
         ways.sort(key=lambda way: columns.values(way[0]).is_null().all())
         chosen = [way for way in ways if any(map(columns.chosen, way))]
-        way = next(iter(chosen or ([] if columns.source.spatial else ways)), ())
+        drawn = columns.source.spatial and columns.source.sample[GEOMETRY].count() > 0
+        way = next(iter(chosen or ([] if drawn else ways)), ())
         unread = {"lon", "lat", "x", "y", "geometry"} - set(way)
         return columns.without(*unread, *(() if has_address(columns) else _ADDRESS_FIELDS))
 

@@ -13,12 +13,12 @@ _NUMBER = re.compile(r"0*(\d{1,7})(?:-(\d{1,3})\b)?")
 _BLOCK = r"(?:BLOCKS?|BLKS?|BLCK)\b(?!\sISLAND|\s(?:ST|STREET|AVE|RD|ROAD)(?:,|$))(?:\sOF\b)?"
 _LEADER = re.compile(
     rf"""(?:
-        (?P<masked>\d{{0,6}}X{{1,3}})\b                            # 040XX
+        (?P<masked>\d{{0,6}}X{{1,3}}\b|\d{{1,6}}\*\*)              # 040XX, 40**
         | UNIT(?=\s{_BLOCK})                                      # UNIT BLOCK is 0 to 99
         | (?P<first>\d{{1,7}})(?:
             (?:\s?-\s?|\sTO\s)(?P<last>\d{{1,7}})[A-Z]?\b          # 5448-5462
             | (?:\s?[&/,]\s?\d{{1,7}}\b(?!\s(?:ST|STREET|AVE|AVENUE)\b))+  # 5448 & 5450
-            | \s1/2\b | -?[A-Z]\b | \b | (?=BL)                    # 5448 1/2, 5448A, 100BLK
+            | \s1/2\b | -?[A-Z]\b | -?(?=BL) | \b                  # 5448 1/2, 5448A, 100BLK
         )
     ),?\s?(?P<block>{_BLOCK})?""",
     re.VERBOSE,
@@ -59,7 +59,7 @@ def numbered(line: str) -> Numbered | None:
         return None
     rest = line[found.end() :]
     if found["masked"]:
-        low, high = (int(found["masked"].replace("X", digit)) for digit in "09")
+        low, high = (int(re.sub("[X*]", digit, found["masked"])) for digit in "09")
         return Numbered(low, high if low else max(high, 99), None, rest)
     first = int(found["first"] or 0)
     if found["last"] is None:

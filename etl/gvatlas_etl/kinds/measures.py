@@ -83,7 +83,7 @@ def _check_coverage(
         f"{name} does not match the tracts of {job.dataset!r}: {matched.n_unique():,} rows match, "
         f"{len(strangers):,} rows name no tract (such as {strangers[0]}), and {len(missed):,} "
         f"tracts have no row (such as {missed[0]}). They may be of different censuses, such as "
-        "2010 and 2020."
+        "2010 and 2020, or of other areas, such as block groups."
     )
     if len(missed) > _MISMATCH_SHARE * len(expected) and not job.options.allow_mismatch:
         raise InputError(f"{mismatch} --allow-mismatch loads the rows that match.")

@@ -30,6 +30,7 @@ from gvatlas_etl.reading.source import (
 )
 
 _SEPARATORS = ",;\t|"
+_NO_SEPARATOR = "\x1f"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # nearly any bytes are cp1252, so it comes last
 _ENCODING_BYTES = 2**23
 _BLOCK_BYTES = 2**22  # also the longest row
@@ -50,6 +51,9 @@ def read_delimited(
     if not any(text.strip() for row in head for text in row):
         raise InputError(f"{name} is empty.")
     header = find_header(head, recognize)
+    if header is not None and len(head[header]) == 1:  # a list, whose lines may hold commas
+        separator = _NO_SEPARATOR
+        head = _head(path, separator, SAMPLE_ROWS)
     widths = Counter(len(row) for row in head[header or 0 :] if row)
     usual = widths.most_common(1)[0][0]
     width = usual if header is None else len(head[header])

@@ -69,6 +69,8 @@ def town():
         ("3200 - 3300 BLOCK OF V STREET NE", (300, 0)),
         ("3200  - 3229 block of V Street NE", (300, 0)),
         ("3300 BLK V ST NE", (500, 0)),
+        ("3300-BLK V ST NE", (500, 0)),
+        ("33** V ST NE", (500, 0)),
         ("3300blk of V St NE", (500, 0)),
         ("040XX W OAKDALE AVE", (100, 400)),
         ("4000-4099 OAKDALE AVE W", (100, 400)),
@@ -153,6 +155,7 @@ def test_spellings_of_one_address_give_one_point(town, address):
     [
         ("1ST ST", "First St"),
         ("TWENTY-FIRST AVE", "21st Ave"),
+        ("W 7 MILE RD", "West Seven Mile"),
         ("42 ST", "42nd Street"),
         ("SAINT MARY'S CT", "St. Marys Court"),
         ("MARTIN LUTHER KING JR AVE", "MLK Ave"),

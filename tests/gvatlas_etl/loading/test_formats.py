@@ -1,4 +1,5 @@
 import gzip
+import json
 import zipfile
 
 import geopandas
@@ -135,3 +136,17 @@ def test_a_geojson_item_that_is_no_feature_does_not_vanish(put, name, text):
         put("shots", text.replace("STRAY", f"{{{row}}}"), file=name)
     mended = text.replace("STRAY", f'{{"type": "Feature", {row}}}')
     assert put("shots", mended, file=name).rows_loaded == 3
+
+
+def test_a_layer_without_shapes_is_placed_by_its_columns(put, rows):
+    row = {"date": "2020-01-01", "lat": 39, "lon": -77}
+    feature = {"type": "Feature", "properties": row, "geometry": None}
+    put("shots", json.dumps({"type": "FeatureCollection", "features": [feature]}), file="a.geojson")
+    assert rows("SELECT ST_AsText(geom) FROM core.shot") == ["POINT(-77 39)"]
+
+
+def test_each_line_of_a_list_is_one_cell(write):
+    lines = ["1 A St, Salem, OR", "2 B St; rear", "3 C St, Salem"]
+    path = write(f'address\n{lines[0]}\n{lines[1]}\n"{lines[2]}"\n')
+    with open_sources([path], "address".__eq__) as (source,):
+        assert source.read().select("address", FAULT).rows() == [(line, None) for line in lines]
