@@ -8,20 +8,19 @@ CREATE OR REPLACE FUNCTION core.active_licenses(
 ) RETURNS SETOF integer
 LANGUAGE sql STABLE
 AS $$
-    WITH list AS (
-        SELECT o.as_of, rank() OVER (
-            ORDER BY greatest(first_day - o.as_of, o.as_of - last_day, 0),
-                     CASE WHEN num_nulls(first_day, last_day) = 2 THEN o.as_of END DESC
-        ) AS place
-        FROM core.outlet o
-        WHERE o.dataset = active_licenses.dataset AND o.as_of IS NOT NULL
-        GROUP BY o.as_of
-    )
+    -- No WITH here: it would keep a search for a few premises from using the index.
     SELECT o.outlet_id
     FROM core.outlet o,
          LATERAL (SELECT CASE WHEN num_nulls(first_day, last_day) = 2 THEN o.as_of END) d(day)
     WHERE o.dataset = active_licenses.dataset AND o.active
-        AND (o.as_of IS NULL OR o.as_of IN (SELECT as_of FROM list WHERE place = 1))
+        AND (o.as_of IS NULL OR o.as_of = ANY (ARRAY(
+            SELECT list.as_of FROM core.outlet list
+            WHERE list.dataset = active_licenses.dataset AND list.as_of IS NOT NULL
+            GROUP BY list.as_of
+            ORDER BY greatest(first_day - list.as_of, list.as_of - last_day, 0),
+                     CASE WHEN num_nulls(first_day, last_day) = 2 THEN list.as_of END DESC
+            FETCH FIRST ROW WITH TIES
+        )))
         AND (o.active_from > coalesce(last_day, d.day)) IS NOT TRUE
         AND (o.active_until < coalesce(first_day, d.day)) IS NOT TRUE
         AND (o.ended AND num_nulls(first_day, last_day, o.as_of) = 3) IS NOT TRUE
