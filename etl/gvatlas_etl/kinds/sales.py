@@ -138,12 +138,18 @@ def _transaction(fields: Fields, columns: Columns, batch: pl.DataFrame) -> tuple
     typed, stated = (columns.values(field, batch) for field in ("transaction_type", "status"))
     kind = fields.classes("transaction", typed, "rejected")
     decision = fields.classes("decision", stated, "rejected")
-    denied = (decision == "denied") | _flag(columns, batch, "denied")
+    # A column of denials holds yes and no, or the words of a status.
+    marked, flag = columns.values("denied", batch), _flag(columns, batch, "denied")
+    worded = pl.select(pl.when(flag.is_null()).then(marked)).to_series()
+    verdict = fields.classes("decision", worded, "rejected")
+    denied = (decision == "denied") | (verdict == "denied") | flag
+    cancelled = (decision == "cancelled") | (verdict == "cancelled") | (kind == "cancelled")
     usual = "other" if "transaction_type" in columns else "sale"
     return pl.when(denied).then(pl.lit(sales.DENIAL)).otherwise(kind.fill_null(usual)), pl.coalesce(
         reason(typed.is_not_null() & kind.is_null(), "a transaction type in no code table"),
         reason(stated.is_not_null() & decision.is_null(), "a status in no code table"),
-        reason((decision == "cancelled") | (kind == "cancelled"), "the sale was cancelled"),
+        reason(worded.is_not_null() & verdict.is_null(), "a mark of denial in no code table"),
+        reason(cancelled, "the sale was cancelled"),
     )
 
 

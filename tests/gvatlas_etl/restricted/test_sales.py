@@ -55,6 +55,7 @@ def test_age_is_whole_years_on_the_sale_date(agency):
 def test_race_and_ethnicity_are_read_as_agencies_write_them(agency):
     written = [("W", "N"), ("White", "Hispanic or Latino"), ("Black", "Not Hispanic or Latino")]
     written += [("White, Non-Hispanic", ""), ("Filipino", ""), ("W", "Y"), ("Unknown", "")]
+    written += [("Black or African American, not Hispanic", "")]
     agency.sell(*({"race": race, "ethnicity": ethnicity} for race, ethnicity in written))
     assert agency.stored("race") == [
         "white",
@@ -64,6 +65,7 @@ def test_race_and_ethnicity_are_read_as_agencies_write_them(agency):
         "asian",
         "hispanic",
         None,
+        "black",
     ]
 
 
@@ -73,6 +75,28 @@ def test_a_denial_is_never_taken_for_a_sale(agency):
     done = agency.sell(*({"Transaction Type": kind, "Status": status} for kind, status in written))
     assert agency.stored("transaction_type") == ["sale", "denial", "denial", "denial"]
     assert done.rows_rejected == 3
+
+
+def test_a_denial_in_words_is_a_denial(agency):
+    written = [("Y", ""), ("N", ""), ("", ""), ("DENIED", ""), ("Not denied", ""), ("Q7", "")]
+    written += [("", "Not eligible")]
+    done = agency.sell(*({"Denial": mark, "Status": status} for mark, status in written))
+    stored = agency.stored("transaction_type")
+    assert stored == ["denial", "sale", "sale", "denial", "sale", "denial"]
+    assert done.rejections == {"a mark of denial in no code table": 1}
+
+
+def test_a_charge_that_two_codes_share_is_not_guessed(agency):
+    # 240 is an assault in California's Penal Code, and a car theft in NIBRS.
+    charges = ["240", "240 PC", "PC 240", "Aggravated assault - weapon", "Possess assault weapon"]
+    rows = [
+        {"purchaser_id": "P1", "arrest_date": f"2020-01-0{day}", "category": charge}
+        for day, charge in enumerate(charges, 1)
+    ]
+    done = agency.load("purchaser-arrests", *rows)
+    found = agency.query("SELECT category FROM restricted.purchaser_arrest ORDER BY arrest_date")
+    assert found == ["other", "violent", "violent", "violent", "firearm"]
+    assert any("'charge' lacks" in note for note in done.notes)
 
 
 def test_an_agencys_own_codes_come_first(agency):
