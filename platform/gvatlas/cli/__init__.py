@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -59,6 +60,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     handler = logging.StreamHandler()
     log.addHandler(handler)
     log.setLevel(logging.INFO)
+    # Unwinding removes temporary files, which can be unpacked copies of restricted ones.
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(arguments)
         sys.stdout.flush()
@@ -77,5 +80,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"Error: {error}", file=sys.stderr)
         return 1
     finally:
+        signal.signal(signal.SIGTERM, before)
         log.removeHandler(handler)
     return 0

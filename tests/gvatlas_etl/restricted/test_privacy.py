@@ -3,6 +3,7 @@
 import gzip
 import logging
 import os
+import signal
 import stat
 import subprocess
 import tempfile
@@ -18,6 +19,7 @@ from gvatlas.api.sales import store_predictors
 from gvatlas.database import server
 from gvatlas.errors import InputError
 from gvatlas_etl import spool
+from gvatlas_etl.job import Job
 
 PERSON = {
     "Purchaser Name": "Zzyzxname",
@@ -139,6 +141,18 @@ def test_an_error_names_its_cause_and_no_identifier(agency, scratch, text, optio
     with pytest.raises(InputError, match=cause) as refused:
         load("sales", [path], name="sales", **options)
     assert marks_in(*traceback.format_exception(refused.value)) == []
+    assert list(scratch.iterdir()) == []
+
+
+def test_a_terminated_load_leaves_no_unpacked_copy(agency, cli, scratch, monkeypatch):
+    def terminate(job):
+        assert marks_in(*(path.read_bytes() for path in scratch.rglob("sales.csv")))
+        signal.raise_signal(signal.SIGTERM)
+
+    path = agency.folder / "sales.csv.gz"
+    path.write_bytes(gzip.compress(f"{HEADER}\n{ROW}".encode()))
+    monkeypatch.setattr(Job, "refuse_if_unreadable", terminate)
+    assert cli("load", "sales", path, "--name", "sales").status == 130
     assert list(scratch.iterdir()) == []
 
 
