@@ -7,6 +7,12 @@ import gvatlas
 
 INPUTS = {"recoveries": "s_recoveries", "arrests": "s_arrests", "place_crime": "s_place_crime"}
 QUICK = {"sales": "s", "trees": [60], "split_predictors": [6], "explain": 40, **INPUTS}
+FORGET_THEFTS = """
+    UPDATE restricted.sale SET lost_or_stolen_date = NULL WHERE lost_or_stolen_date IS NOT NULL
+"""
+RECOVERED = """sale_id IN (
+    SELECT sale_id FROM restricted.linked_recovery WHERE recovery_date <= sale_date + 365
+) AS recovered"""
 
 
 def steward(query):
@@ -21,19 +27,24 @@ def test_sales_become_tested_explained_and_stored_scores(database, cli, tmp_path
     assert not run.table("risk_predictor").predictor.str.contains("race").any()
     assert run.table("risk_tuning").query("outcome == 'any'").chosen.sum() == 1
 
-    tested = steward("""
-        SELECT sale_id, score, sale_id IN (
-            SELECT sale_id FROM restricted.linked_recovery WHERE recovery_date <= sale_date + 365
-        ) AS recovered FROM restricted.sale_score WHERE tested
-    """).merge(pd.read_csv(tmp_path / "true_risk.csv", dtype={"sale_id": str}))
+    tested = steward(f"SELECT sale_id, score, {RECOVERED} FROM restricted.sale_score WHERE tested")
+    tested = tested.merge(pd.read_csv(tmp_path / "true_risk.csv", dtype={"sale_id": str}))
     assert run.metrics["auc"] == pytest.approx(roc_auc_score(tested.recovered, tested.score))
     assert run.metrics["auc"] > roc_auc_score(tested.recovered, tested.risk) - 0.12
+    trained = steward(
+        f"SELECT score, {RECOVERED} FROM restricted.sale_score WHERE NOT out_of_sample"
+    )
+    out_of_bag = roc_auc_score(trained.recovered, trained.score)
+    assert run.metrics["out_of_bag_auc"] == pytest.approx(out_of_bag, abs=0.01)
     assert run.metrics["test_expected"] == pytest.approx(tested.recovered.sum(), rel=0.4)
     counts = pd.concat([run.table(f"risk_{name}") for name in ("ventile", "extreme", "group")])
     assert not counts.recovered.between(1, 10).any()
     assert steward("SELECT * FROM restricted.risk_ventile").recovered.between(1, 10).any()
 
-    assert "scored 0 new" not in cli("score", "s", "--sales", "s").out
+    gvatlas.sql("UPDATE restricted.sale SET age = NULL WHERE sale_date > '2020-11-30'", role="etl")
+    scored = cli("score", "s", "--sales", "s")
+    assert "scored 0 new" not in scored.out
+    assert "lower than any value: age\n" in scored.err
     assert "scored 0 new" in cli("score", run.run_id, "--sales", "s").out
     unscored = """
         SELECT sale_id FROM restricted.sale WHERE transaction_type <> 'denial'
@@ -60,11 +71,14 @@ def test_sales_become_tested_explained_and_stored_scores(database, cli, tmp_path
 
 def test_coin_flips_cannot_be_predicted_under_the_paper_preset(database):
     gvatlas.simulate_sales(name="s", sales=100_000, coin_flips=True)
-    run = gvatlas.fit_risk(preset="paper", **QUICK)
+    gvatlas.sql(FORGET_THEFTS, role="etl")
+    run = gvatlas.fit_risk(preset="paper", **QUICK | {"explain": 0})
     compared = run.table("risk_comparison").query("outcome == 'any'").set_index("model")
     assert {"forest, without race", "forest, handguns only", "gradient boosting"} < set(
         compared.index
     )
+    assert "forest, lost or stolen left out" not in compared.index
+    assert run.metrics["out_of_bag_auc"] == pytest.approx(0.5, abs=0.1)
     assert compared.auc["forest"] == pytest.approx(0.5, abs=0.1)
     assert run.table("risk_predictor").predictor.str.contains("race").any()
 
@@ -73,5 +87,10 @@ def test_too_few_recoveries_are_refused_without_their_number(database):
     gvatlas.simulate_sales(name="s", sales=3000)
     with pytest.raises(gvatlas.InputError, match="Too few sales were recovered"):
         gvatlas.fit_risk(**QUICK)
+    with pytest.raises(gvatlas.InputError, match="No sale's 365 days"):
+        gvatlas.fit_risk(start="2025-01-01", **QUICK)
+    gvatlas.sql(FORGET_THEFTS, role="etl")
+    with pytest.raises(gvatlas.InputError, match="--drop-stolen needs"):
+        gvatlas.fit_risk(drop_stolen=True, **QUICK)
     with pytest.raises(gvatlas.InputError, match="not a risk model that succeeded"):
         gvatlas.score(1, sales="s")

@@ -28,7 +28,7 @@ class Areas:
         """A point inside each polygon."""
         # Mercator keeps shapes true, so one scale factor gives metres around a point anywhere.
         self._project = Transformer.from_crs(4326, 3395, always_xy=True).transform
-        self._shapes = shapely.transform(shapes, self._project, interleaved=False)
+        self._shapes = shapely.transform(shapes, lambda xy: np.column_stack(self._project(*xy.T)))
         self._tree = shapely.STRtree(self._shapes)
         self._reach_m = reach_m
         shapely.prepare(self._shapes)

@@ -63,5 +63,6 @@ def _without_serial(columns: Columns, batch: pl.DataFrame, field: str) -> pl.Ser
         return text.str.to_uppercase().str.replace_all(r"[^A-Z0-9]", "")
 
     text, serial = columns.values(field, batch), bare(columns.values("serial", batch))
-    holds = per_value(text, bare).str.contains(serial, literal=True) & (serial.str.len_bytes() > 4)
+    holds = pl.lit(per_value(text, bare)).str.contains(pl.lit(serial), literal=True)
+    holds &= pl.lit(serial).str.len_bytes() > 4
     return pl.select(pl.when(~holds.fill_null(False)).then(text)).to_series()

@@ -37,7 +37,7 @@ class Locator:
         self._cities = Areas(job.connection, sales.place, job.options.places, _CITY_REACH_M)
         self._premises = self._read_premises()
         # People buy again and again, so a home is remembered for the length of the load.
-        self._homes = pl.Schema({"home": pl.UInt64, **_LOCATION}).to_frame()
+        self._homes = pl.Schema([("home", pl.UInt64()), *_LOCATION.items()]).to_frame()
 
     def can_place(self, columns: Columns) -> bool:
         """Return whether a source's purchasers can be placed."""
@@ -55,8 +55,8 @@ class Locator:
         known = self._premises["dealer_id"].unique()
         dealer_id = match_keys(rows["dealer_id"], known).fill_null(rows["dealer_id"])
         shop = self._locate_dealers(rows.select("sale_date", dealer_id=dealer_id))
-        ends = (frame[axis].to_numpy() for frame in (home, shop) for axis in ("lon", "lat"))
-        metres = pl.Series(Geod(ellps="WGS84").inv(*ends)[2]).fill_nan(None)
+        x1, y1, x2, y2 = (end[axis].to_numpy() for end in (home, shop) for axis in ("lon", "lat"))
+        metres = pl.Series(Geod(ellps="WGS84").inv(x1, y1, x2, y2)[2]).fill_nan(None)
         return pl.select(
             dealer_id=dealer_id,
             purchaser_tract=home["tract"],

@@ -37,9 +37,11 @@ def model_card(
 ) -> str:
     """Return the model card, in Markdown."""
     design, start = Design.of(experiment.options), experiment.split.test_start
+    predictors, columns = experiment.features.predictors, fits[0].task.columns
+    race = any(predictors[column].family == "race" for column in columns)
     facts = [
-        f"Balanced random forests on {len(fits[0].task.columns)} predictors known at the sale.",
-        f"Race and ethnicity are {'' if design.race else 'not '}predictors.",
+        f"Balanced random forests on {len(columns)} predictors known at the sale.",
+        f"Race and ethnicity are {'' if race else 'not '}predictors.",
         f"The recoveries cover {covered[0]} to {covered[1]}; a sale whose 365 days fall outside "
         "that has no label.",
         f"Tested on sales from {start} on, and trained on outcomes known before then."

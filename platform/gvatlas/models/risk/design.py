@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gvatlas.errors import InputError
 from gvatlas.models.risk import labels
 from gvatlas.models.risk.disclosure import LEAST
 from gvatlas.models.risk.features import Features
@@ -42,6 +43,13 @@ class Design:
             for choice, made in vars(self).items()
         }
 
+    def check(self, features: Features) -> None:
+        """Refuse a choice that the sales hold nothing for."""
+        if self.handguns_only and not features.sales["handgun"].any():
+            raise InputError("--handguns-only needs sales whose firearm_type is a handgun's.")
+        if self.drop_stolen and not features.sales["lost_or_stolen_date"].count():
+            raise InputError("--drop-stolen needs sales with a lost_or_stolen_date.")
+
     def columns(self, features: Features) -> Rows:
         """Return the columns of the predictors."""
         return np.flatnonzero(
@@ -79,6 +87,11 @@ class Task:
     train: Classes
     test: Classes
     labelled: Classes
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The numbers of predictors and of labelled sales."""
+        return len(self.columns), len(self.labelled.rows)
 
     @property
     def is_feasible(self) -> bool:

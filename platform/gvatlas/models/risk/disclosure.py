@@ -51,6 +51,8 @@ def pooled(cells: dict[str, Rows]) -> list[list[str]]:
 
 
 def blurred(means: Floats, sales: Floats) -> Floats:
-    """Round means so that the count behind a share is known only to within ten either way."""
-    step = 2 * (LEAST - 1) / np.maximum(sales, 1)
-    return np.where(sales >= LEAST, np.round(means / step) * step, np.nan)
+    """Round means so that the count behind a share is known only to about ten either way."""
+    # A mean reveals its step, and exact steps would differ by the few sales that lack a value.
+    step = 2 * (LEAST - 1) / np.maximum(sales // LEAST * LEAST, 1)
+    rounded = np.minimum(np.round(means / step) * step, np.where(means <= 1, 1, np.inf))
+    return np.where(sales >= LEAST, rounded, np.nan)

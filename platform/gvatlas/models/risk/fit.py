@@ -28,6 +28,7 @@ class Fitted:
     model: Model
     task: Task
     scores: Floats
+    out_of_bag_auc: float
     tables: dict[Table, pl.DataFrame]
 
 
@@ -71,7 +72,8 @@ class Experiment:
             tables |= self._predictor_tables(model, task, scores)
         tables[risk.risk_tuning] = tuning.with_columns(chosen=pl.row_index() == 0)
         tables[risk.risk_comparison] = pl.DataFrame(compared)
-        return Fitted(model, task, scores, tables | model.stored(self.features))
+        tables |= model.stored(self.features)
+        return Fitted(model, task, scores, float(out_of_bag.auc()), tables)
 
     def _grow(self, task: Task, tuning: pl.DataFrame) -> Grown:
         best = tuning.drop("auc").row(0, named=True)
@@ -91,7 +93,9 @@ class Experiment:
         if options.follows_paper(options.variants):
             for name, design in Design.of(options).variants().items():
                 variant = design.task(self.features, self.split, outcome)
-                if variant.is_feasible:
+                if variant.size == task.size:
+                    log.info("Skipping the %s: these sales make it the same forest", name)
+                elif variant.is_feasible:
                     yield (
                         name,
                         variant,

@@ -20,6 +20,7 @@ PREFIXES: dict[Outcome, str] = {"any": "", "violent": "violent_"}
 
 WINDOW = timedelta(days=365)
 _TEST_SHARE = 0.3
+_SURELY_SOME = 15  # where so many recoveries are expected, none is no matter of chance
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,25 @@ def split(sales: pl.DataFrame, covered: tuple[date, date], *, at_random: bool, s
     return Split(labelled, labelled & closed_in_time, labelled & (sold >= start).to_numpy(), start)
 
 
+def refuse_barren_years(sales: pl.DataFrame, labelled: Flags) -> None:
+    """Refuse years that the recoveries do not cover, but a mistyped date brings in."""
+    hit = pl.col("hit")
+    barren = (
+        sales.select(year=pl.col("sale_date").dt.year(), hit=recovered(sales, "any"))
+        .filter(labelled)
+        .group_by("year")
+        .agg(hit.sum(), sold=pl.len())
+        .filter(hit == 0, pl.col("sold") * (hit.sum() / pl.sum("sold")) >= _SURELY_SOME)
+    )
+    if barren.height:
+        raise InputError(
+            f"No gun sold in {', '.join(map(str, sorted(barren['year'])))} was recovered within a "
+            "year, so the recoveries seem not to cover all of their range. Load the missing ones, "
+            "or give the dates that they cover with both --recoveries-from and "
+            "--recoveries-through."
+        )
+
+
 def recovered(sales: pl.DataFrame, outcome: Outcome, *, known_before: date | None = None) -> Flags:
     """Flag the sales recovered within 365 days, the last of them included."""
     prefix = PREFIXES[outcome]
@@ -107,5 +127,6 @@ def recovered(sales: pl.DataFrame, outcome: Outcome, *, known_before: date | Non
 
 
 def within_window(sales: pl.DataFrame, column: str) -> Flags:
-    """Flag the sales for which a date is at most 365 days after the sale."""
-    return (sales[column] - sales["sale_date"] <= WINDOW).fill_null(False).to_numpy()
+    """Flag the sales for which a date is 0 to 365 days after the sale."""
+    waited = sales[column] - sales["sale_date"]
+    return waited.is_between(timedelta(0), WINDOW).fill_null(False).to_numpy()

@@ -67,6 +67,7 @@ class RiskRunner:
     def fit(self, inputs: Inputs) -> Outcome:
         """Fit both outcomes, and score every sale."""
         options, features = self.options, inputs.features
+        Design.of(options).check(features)
         first, last = features.recovery_range
         covered = labels.coverage(
             options.recoveries_from or first, options.recoveries_through or last
@@ -75,6 +76,8 @@ class RiskRunner:
         split = labels.split(
             features.sales, covered, at_random=options.random_split, seed=options.seed
         )
+        if not (options.recoveries_from and options.recoveries_through):
+            labels.refuse_barren_years(features.sales, split.labelled)
         experiment = Experiment(features, split, options)
         main = experiment.fit("any")
         if main is None:
@@ -82,7 +85,8 @@ class RiskRunner:
                 f"Too few sales were recovered within a year: a fit needs {LEAST_TO_TRAIN} to "
                 f"train on and {LEAST} to test on. Recoveries cover {covered[0]} to {covered[1]}."
                 + (
-                    " Testing on later sales takes about three years of them."
+                    " Testing on later sales takes about three years of them, and trains only on "
+                    f"recoveries recorded before {split.test_start}."
                     if split.test_start
                     else ""
                 )
@@ -127,6 +131,7 @@ def _both(fits: list[Fitted], table: Table) -> pl.DataFrame:
 def _metrics(fit: Fitted) -> dict[str, float]:
     test = fit.task.test
     found = fit.tables[risk.risk_comparison].drop("model").row(0, named=True) | {
+        "out_of_bag_auc": fit.out_of_bag_auc,
         "training_sales": len(fit.task.train.rows),
         "test_sales": len(test.rows),
         "test_recoveries": len(test.recovered),

@@ -10,11 +10,14 @@ from gvatlas.database.bulk import copy
 from gvatlas.database.connection import transaction
 from gvatlas.errors import InputError
 from gvatlas.models.risk.design import Design
-from gvatlas.models.risk.features import build_features
+from gvatlas.models.risk.disclosure import LEAST
+from gvatlas.models.risk.features import Features, build_features
+from gvatlas.models.risk.forest import Rows
+from gvatlas.models.risk.importance import means
 from gvatlas.models.risk.model import Model, highest
 from gvatlas.models.risk.options import RiskOptions, ScoreOptions
 from gvatlas.models.risk.runner import RiskRunner
-from gvatlas.progress import waiting
+from gvatlas.progress import log, waiting
 from gvatlas.runs import Run
 from gvatlas.tables import results, risk
 
@@ -59,7 +62,9 @@ def score_new_sales(options: ScoreOptions) -> Scored:
         scores = features.sales.select("sale_id")[rows].with_columns(
             run_id=run.run_id, dataset=pl.lit(options.sales), out_of_sample=True, tested=False
         )
-        for model in Model.load(connection, run.run_id, features):
+        models = Model.load(connection, run.run_id, features)
+        _warn_of_gaps(features, rows, models[0].columns)
+        for model in models:
             with waiting(f"Scoring {len(rows):,} sales for {model.outcome} recovery"):
                 found = model.forest.score(features.values, rows)
                 reasons = model.explain(
@@ -69,3 +74,14 @@ def score_new_sales(options: ScoreOptions) -> Scored:
             copy(connection, risk.sale_explanation, reasons.with_columns(run_id=run.run_id))
         copy(connection, risk.sale_score, scores)
     return Scored(run.run_id, len(rows), min(len(rows), options.explain))
+
+
+def _warn_of_gaps(features: Features, rows: Rows, columns: Rows) -> None:
+    """Name the predictors that no new sale has, as when last year's city crime is not loaded."""
+    _, known = means(features.values, rows)
+    names = [features.predictors[column].name for column in columns if not known[column]]
+    if names and len(rows) >= LEAST:
+        log.warning(
+            "Every new sale lacks these predictors, which then count as lower than any value: %s",
+            ", ".join(names),
+        )

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from threadpoolctl import ThreadpoolController
 
 from gvatlas.models.diagnostics import Floats
 from gvatlas.models.risk.accuracy import Tally
@@ -86,10 +87,15 @@ def yardsticks(
     sample = train.thinned(_YARDSTICK_SALES, seed)
     known = values[sample.rows]
     usable = columns[~np.isnan(known[:, columns]).all(axis=0)]
+    # OpenMP and BLAS threads spin as they wait for each other, which is very slow on shared cores.
+    pools = ThreadpoolController()
+
+    def decide(model: Any, block: Values) -> Floats:
+        with pools.select(user_api="openmp").limit(limits=1):  # each thread has its own limit
+            return np.asarray(model.decision_function(block[:, usable]))
+
     for name, model in models.items():
-        model.fit(known[:, usable].astype(float), sample.truth)
-        yield name, np.concatenate(in_blocks(partial(_decide, model, usable), values, test, 50_000))
-
-
-def _decide(model: Any, columns: Rows, values: Values) -> Floats:
-    return np.asarray(model.decision_function(values[:, columns]))
+        with pools.limit(limits=1):
+            model.fit(known[:, usable].astype(float), sample.truth)
+            scores = np.concatenate(in_blocks(partial(decide, model), values, test, 50_000))
+        yield name, scores

@@ -110,6 +110,26 @@ def test_a_public_mean_does_not_tell_a_count_of_one_to_ten_from_none():
     assert np.isnan(blurred(np.array([34.0]), np.array([3]))).all()
 
 
+def test_a_public_share_stays_a_share_and_hides_how_few_sales_lack_a_value():
+    assert blurred(np.ones(200), np.arange(11, 211)).max() == 1
+    assert len(set(blurred(np.full(3, 34.0), np.array([300, 301, 303])))) == 1
+
+
+def test_a_theft_before_the_sale_is_not_a_theft_after_it():
+    stolen = [date(2014, 12, 31), date(2015, 6, 1), None]
+    sales = pl.DataFrame({"sale_date": date(2015, 1, 1), "stolen": stolen})
+    assert labels.within_window(sales, "stolen").tolist() == [False, True, False]
+
+
+def test_years_that_only_a_stray_recovery_date_covers_are_refused():
+    days = pl.date_range(date(2008, 1, 1), date(2014, 12, 31), eager=True)
+    found = pl.when(days.dt.year() >= 2010, days.dt.day() % 10 == 0).then(days)
+    sales = pl.select(sale_date=days, recovery_date=found)
+    labels.refuse_barren_years(sales, (days >= date(2009, 12, 1)).to_numpy())
+    with pytest.raises(InputError, match="No gun sold in 2008, 2009 was"):
+        labels.refuse_barren_years(sales, np.full(len(days), True))
+
+
 def test_a_recovery_counts_through_day_365_and_trains_only_once_recorded():
     sold = date(2015, 1, 1)
     found = [sold + timedelta(days) for days in (0, 365, 366, 100)] + [None]

@@ -38,4 +38,4 @@ def with_mean(log_odds: Floats, mean: float) -> Floats:
     for _ in range(12):
         odds *= mean / chance.mean()
         chance = odds / (1 + odds)
-    return chance
+    return np.asarray(chance)

@@ -152,7 +152,7 @@ def _arrests(rng: Generator, rows: pl.DataFrame) -> pl.DataFrame:
         "Purchaser ID": _purchaser_id(),
         "Arrest Date": _date("day"),
         "Entry Date": _date("recorded"),
-        "Offense": wordings.list.get(pl.Series(rng.integers(4, size=rows.height))),
+        "Offense": wordings.list.get(pl.lit(rng.integers(4, size=rows.height))),
     }
     return rows.select(**columns)
 

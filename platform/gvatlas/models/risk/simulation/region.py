@@ -59,7 +59,7 @@ class Region:
 
         hardship, segregation = field(), field()
         density = rng.permutation(blocks**2)[block] / blocks**2
-        city_hardship = _standard(np.bincount(block, hardship))
+        city_hardship = _standard(np.bincount(block, hardship).astype(float))
         crime = _standard(0.45 * city_hardship + 0.9 * rng.normal(size=blocks**2))
         themes = [rank(hardship, 0.3), rank(hardship, 1.2), rank(hardship + segregation, 0.4)]
         themes.append(rank(hardship, 1.0))
