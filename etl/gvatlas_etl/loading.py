@@ -5,7 +5,7 @@ Everything happens in one transaction, so a load becomes visible whole or not at
 
 import re
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import fields
@@ -41,10 +41,15 @@ _PERSONAL = re.compile(
 )
 
 
-def run(options: LoadOptions, check: Callable[[Load], None] = lambda done: None) -> Load:
+def run(
+    options: LoadOptions,
+    check: Callable[[Load], None] = lambda done: None,
+    deferred: Collection[tuple[str, str]] = (),
+) -> Load:
     """Load files into a dataset. A dry run does all the same, and then rolls back.
 
-    `check` sees the result before it is committed, and refuses it by raising.
+    `check` sees the result before it is committed, and refuses it by raising. `deferred` has the
+    tracts and name of each measure that the caller will make again itself.
     """
     kind = find_kind(options.kind)
     _refuse_idle_options(options, kind)
@@ -70,7 +75,7 @@ def run(options: LoadOptions, check: Callable[[Load], None] = lambda done: None)
                 if partition:
                     attach_partition(connection, kind.tables[0], options.name)
             if job.inserted or job.updated or job.deleted or options.replace:
-                job.notes += remake_after_load(connection, job.dataset)
+                job.notes += remake_after_load(connection, job.dataset, deferred)
             result = _record(job, kind, rejected.result())
             # A map's neighbours and its list of measures can change while no row does.
             if result.rows_loaded or job.deleted or "tracts" in (options.kind, kind.into):

@@ -1,6 +1,6 @@
 CREATE OR REPLACE VIEW results.job_history AS
 SELECT job_id, project, job.status AS job_status, step, step.status, reason,
-       coalesce(message, error) AS message, run_id,
+       CASE WHEN step IS NULL THEN error ELSE message END AS message, run_id,
        coalesce(step.started_at, job.started_at) AS started_at,
        extract(epoch FROM step.finished_at - step.started_at)::double precision AS seconds
 FROM results.job LEFT JOIN results.job_step AS step USING (job_id)

@@ -1,5 +1,6 @@
 """Making a measure from its options, storing both, and making again what depends on it."""
 
+from collections.abc import Collection
 from dataclasses import fields, replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -41,10 +42,13 @@ def make(connection: Connection, recipe: Recipe) -> MadeMeasure:
     return made
 
 
-def remake_after_load(connection: Connection, dataset: str) -> list[str]:
+def remake_after_load(
+    connection: Connection, dataset: str, deferred: Collection[tuple[str, str]]
+) -> list[str]:
     """Make again every measure that rests on a changed dataset, and return what to say of them.
 
     One that can no longer be made keeps its recipe for the next load, but not its old values.
+    Those that are `deferred`, by tracts and name, are left to the caller.
     """
     dependents, notes = dependent_measures(connection, dataset), []
     for tracts in sorted({dataset, *(tracts for tracts, _ in dependents)}):
@@ -53,7 +57,9 @@ def remake_after_load(connection: Connection, dataset: str) -> list[str]:
         emptied: set[str] = set()
         for stored in _made_measures(connection, tracts):
             name = stored.measure
-            if tracts != dataset and (tracts, name) not in dependents:
+            if (tracts, name) in deferred or (
+                tracts != dataset and (tracts, name) not in dependents
+            ):
                 continue
             try:
                 if lacking := emptied.intersection(stored.source_measures):

@@ -110,7 +110,9 @@ def _nearest(point: ColumnElement[Any], tracts: str, snap_m: float) -> ScalarSel
     north = snap_m / _LEAST_METRES_A_DEGREE
     box = func.ST_Expand(point, north / func.cos(func.radians(func.ST_Y(point))), north)
     anywhere = Geography(geometry_type=None)
-    metres = func.ST_Distance(cast(tract.c.geom, anywhere), cast(point, anywhere))
+    # A distance on the ellipsoid is slow for each vertex, and only those in the box can matter.
+    near = func.ST_ClipByBox2D(tract.c.geom, func.Box2D(box))
+    metres = func.ST_Distance(cast(near, anywhere), cast(point, anywhere))
     return (
         select(tract.c.geoid)
         .where(tract.c.dataset == tracts, tract.c.geom.op("&&")(box), metres <= snap_m)

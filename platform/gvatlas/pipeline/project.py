@@ -100,6 +100,12 @@ class Project:
                 raise document.fault((*place, "step"), str(error)) from None
         return project
 
+    @property
+    def measures(self) -> set[tuple[str, str]]:
+        """The tracts and name of each measure that a step makes."""
+        made = (item for step in self.steps for item in step.makes)
+        return {(item.scope, item.name) for item in made if item.kind == "measure"}
+
     def select(self, names: Sequence[str]) -> list[Step]:
         """Return the steps that are named and all that they need; with no names, every step."""
         for name in names:

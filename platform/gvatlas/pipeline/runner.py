@@ -36,7 +36,7 @@ def run(project: Project, options: RunOptions) -> Job:
         history = History.begin(connection, project.name, options.wait_minutes)
         try:
             with use_cluster(project.cluster):
-                job = Job(history.job_id, project.name, _do_all(history, steps, options))
+                job = Job(history.job_id, project.name, _do_all(history, project, steps, options))
             prune_project(connection, project)
         except BaseException as error:
             with suppress(psycopg.Error):  # if the connection is what failed, the next job marks it
@@ -93,12 +93,14 @@ def _preview(
     return _walk(steps, visit)
 
 
-def _do_all(history: History, steps: Sequence[Step], options: RunOptions) -> list[StepResult]:
+def _do_all(
+    history: History, project: Project, steps: Sequence[Step], options: RunOptions
+) -> list[StepResult]:
     memories = recall(history.connection, history.project)
 
     def visit(step: Step, needed: list[StepResult]) -> StepResult:
         memory = memories.get(step.label)
-        result = _skipped(step, needed) or _attempt(history, step, memory, options)
+        result = _skipped(step, needed) or _attempt(history, project, step, memory, options)
         _report(history, step, result)
         return result
 
@@ -106,7 +108,7 @@ def _do_all(history: History, steps: Sequence[Step], options: RunOptions) -> lis
 
 
 def _attempt(
-    history: History, step: Step, memory: Memory | None, options: RunOptions
+    history: History, project: Project, step: Step, memory: Memory | None, options: RunOptions
 ) -> StepResult:
     result = StepResult(step.label, "running")
     try:
@@ -125,7 +127,9 @@ def _attempt(
         made: object
         if verdict.delivery:
             whole, accept = not verdict.only_files, options.accept_changes
-            made, source = verdict.delivery.load(step.rules, whole=whole, accept=accept)
+            made, source = verdict.delivery.load(
+                step.rules, project.measures, whole=whole, accept=accept
+            )
         else:
             made, source = step.command.function(**vars(step.options)), None
         outputs = versions(history.connection, step.makes)

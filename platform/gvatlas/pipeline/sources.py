@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -82,11 +82,14 @@ class Delivery:
             if names
         ]
 
-    def load(self, guards: Guards, *, whole: bool, accept: bool) -> tuple[Load | None, Source]:
+    def load(
+        self, guards: Guards, measures: Collection[tuple[str, str]], *, whole: bool, accept: bool
+    ) -> tuple[Load | None, Source]:
         """Load the files, unless a guard refuses them. Return the load, and what to remember.
 
         Unless `whole`, a load that only adds rows starts at the first file that has changed. It
         reads the later ones too, because a later file's version of a row is the one that stays.
+        It leaves the project's `measures` to their own steps.
         """
         from gvatlas_etl import loading
 
@@ -104,7 +107,7 @@ class Delivery:
                 _check_leftovers(done, self.inherited if adds else 0)
 
         try:
-            done = loading.run(replace(self.options, files=[*map(Path, read)]), check)
+            done = loading.run(replace(self.options, files=[*map(Path, read)]), check, measures)
         except NoRowsError:
             if adds and not whole:  # a day on which nothing happened
                 return None, self.source

@@ -63,13 +63,12 @@ def judge(
         # Whoever edits a load has looked at its files, so what is usual for them starts afresh.
         before = Source() if edited else replace(before, rows_stored=stored)
         delivery = Delivery.find(step.options, before, stored if edited else 0)
-    if edited:
-        urgent = [f"its options changed ({', '.join(edited)})"]
-    else:
-        urgent = [f"something else changed or removed {name}" for name in lost]
-    if urgent or force:
-        return Verdict(options, inputs, delivery, urgent or ["it is forced"], False, None)
     changed = [f"{name} changed" for name in _differences(inputs, memory.inputs)]
+    if edited:
+        changed = [f"its options changed ({', '.join(edited)})"]
+    if edited or lost or force:
+        reasons = changed or [f"something else changed or removed {name}" for name in lost]
+        return Verdict(options, inputs, delivery, reasons or ["it is forced"], False, None)
     reasons = changed + (delivery.reasons() if delivery else [])
     due = memory.made_at.astimezone().date() + timedelta(step.rules.every_days or 0)
     held_until = due if step.rules.every_days and due > date.today() else None

@@ -44,7 +44,9 @@ def test_a_job_does_only_what_is_stale_and_a_dry_run_says_why(town, cli):
     assert column("SELECT count(*) FROM results.job") == jobs
     done = town.run()
     assert list(done) == [LOAD, COUNT, RATE, KNOX]
-    assert done[KNOX].reason == "the dataset shots changed"
+    assert done[KNOX].reason == done[COUNT].reason == "the dataset shots changed"
+    assert done[RATE].reason == "the measure Count of city changed"
+    assert "made again" not in done[LOAD].message
     rates = "SELECT sum(value) FROM core.tract_measure WHERE measure = 'rate'"
     assert column(rates) == pytest.approx([0.240])
 
@@ -87,8 +89,7 @@ def test_a_failed_step_stops_only_what_needs_it_and_the_last_results_stay(town, 
         KNOX: "succeeded",
     }
     assert (set(history.job_status), history.run_id[KNOX]) == ({"failed"}, 2)
-    # The load that succeeded has counted its new shots in the tracts that were already stored.
-    assert column("SELECT sum(value) FROM core.tract_measure WHERE measure = 'count'") == [240]
+    assert column("SELECT sum(value) FROM core.tract_measure WHERE measure = 'count'") == [200]
 
     fresh = gvatlas.sql("SELECT * FROM core.dataset_freshness").set_index("dataset")
     assert fresh.step_status.to_dict() == {"city": "failed", "shots": "succeeded"}

@@ -137,9 +137,9 @@ def test_a_corrected_time_zone_does_not_count_rows_without_a_key_twice(drop):
 
 
 def test_a_file_that_is_still_being_written_is_not_loaded(drop, monkeypatch):
-    def while_it_grows(options, check, run=loading.run):
+    def while_it_grows(*arguments, run=loading.run):
         drop.drop(2, 41)
-        return run(options, check)
+        return run(*arguments)
 
     with monkeypatch.context() as patch:
         patch.setattr(loading, "run", while_it_grows)
