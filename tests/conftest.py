@@ -7,6 +7,7 @@ import psycopg
 import pytest
 from hypothesis import settings
 
+import gvatlas
 from gvatlas.cli import main
 from gvatlas.database import connection, server
 from gvatlas.settings import bundled
@@ -103,3 +104,16 @@ def real_data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("GVATLAS_TEST_DATA does not name the folder of real files")
     return Path(folder)
+
+
+@pytest.fixture
+def example(real_data, tmp_path):
+    """Run a copy of a project in examples/, with its tract model fitted by the quick method."""
+
+    def run(name, **options):
+        text = (Path(__file__).parents[1] / "examples" / f"{name}.toml").read_text()
+        copy = tmp_path / f"{name}.toml"
+        copy.write_text(text.replace("[[fit.bym]]", '[[fit.bym]]\nmethod = "laplace"'))
+        return gvatlas.run(copy, **options)
+
+    return run

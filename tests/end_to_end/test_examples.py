@@ -4,8 +4,6 @@ import pytest
 
 import gvatlas
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
-
 pytestmark = pytest.mark.slow
 
 
@@ -23,14 +21,14 @@ def test_the_demo_ends_by_naming_its_report_and_redoes_nothing(
     assert second.err.endswith("Steps of demo: 8 fresh.\n")
 
 
-def test_the_papers_model_finds_more_contagion_in_washington_than_the_default(database, real_data):
-    gvatlas.run(EXAMPLES / "contagion_dc.toml")
+def test_the_papers_model_finds_more_contagion_in_washington_than_the_default(database, example):
+    example("contagion_dc")
     paper, default = (gvatlas.get_run(name) for name in ("dc_contagion_paper", "dc_contagion"))
     assert paper.parameters.q025["theta"] > default.parameters.q975["theta"]
     assert gvatlas.get_run("dc_contagion_paper/holidays kept").status == "succeeded"
 
 
-def test_houston_is_fitted_where_its_police_patrol(database, real_data):
-    gvatlas.run(EXAMPLES / "tract_risk_houston.toml")
+def test_houston_is_fitted_where_its_police_patrol(database, example):
+    example("tract_risk_houston")
     observed = gvatlas.get_run("houston").table("tract_risk").observed
     assert 0 < observed.count() < len(observed) == 786

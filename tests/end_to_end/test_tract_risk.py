@@ -39,10 +39,8 @@ def test_scotland_matches_the_published_posterior(database, real_data, method):
     assert means["rho"] == pytest.approx(0.878, abs=0.2 * 0.144)
 
 
-def test_the_paper_runs_on_washington_from_files_to_tables(database, real_data, monkeypatch):
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
-    script = ROOT / "examples" / "tract_risk_dc.sh"
-    subprocess.run(["sh", script, real_data, "--method", "laplace"], check=True)
+def test_the_paper_runs_on_washington_from_files_to_tables(database, example):
+    example("tract_risk_dc", step="fit")
     run = gvatlas.get_run("dc_paper")
     assert len(run.table("tract_risk")) == 179
     assert run.table("model_comparison").sort_values("dic")["model"].iloc[-1] == "I"

@@ -1,11 +1,7 @@
 """The report in headless Chromium, which must be on the path."""
 
-import os
 import shutil
-import subprocess
-import sys
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -17,7 +13,6 @@ pytestmark = [
     pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on the path"),
 ]
 
-EXAMPLE = Path(__file__).parents[3] / "examples" / "tract_risk_dc.sh"
 DESKTOP, PHONE = 1280, 375
 RISK_MAP = "[aria-label='Crude and fitted risk Fitted risk']"
 
@@ -82,9 +77,8 @@ def test_the_demo_s_report_draws_zooms_and_prints(database, tmp_path, monkeypatc
     check(gvatlas.demo().report, "demo_tracts")
 
 
-def test_washington_s_report_draws_zooms_and_prints(database, real_data, tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    subprocess.run(["sh", EXAMPLE, real_data, "--method", "laplace"], check=True)
+def test_washington_s_report_draws_zooms_and_prints(database, real_data, tmp_path, example):
+    example("tract_risk_dc", step="fit")
     gvatlas.load("shots", real_data / "dc" / "shots_2006_2013.csv", name="dc_shots")
     for fit in gvatlas.fit_hawkes, gvatlas.fit_interaction:
         fit(events="dc_shots", start="2010-01-01", end="2012-12-31")
