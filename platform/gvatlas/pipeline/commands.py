@@ -73,6 +73,11 @@ def _simulated_sales(o: SalesOptions) -> list[Item]:
     return rows + items("file", o.out)
 
 
+def _export_again(**given: Any) -> object:
+    given["replace"] = True
+    return export(**given)
+
+
 # Steps that do not depend on one another run in this order, and then in the file's.
 COMMANDS: dict[str, Command[Any]] = {
     "simulate city": Command(
@@ -186,7 +191,7 @@ COMMANDS: dict[str, Command[Any]] = {
     ),
     "export": Command(
         ExportOptions,
-        lambda **given: export(**given | {"replace": True}),
+        _export_again,
         subject=lambda o: o.out.name,
         reads=lambda o: [Item("everything")],
         makes=lambda o: items("file", o.out, scope=SUFFIXES[o.kind]),

@@ -62,7 +62,8 @@ class Document:
         with suppress(KeyError):
             found = _at(self.content, place)
             if isinstance(found, list):
-                yield from ((*place, index) for index in range(len(found)))
+                for index in range(len(found)):
+                    yield (*place, index)
             else:
                 yield place
 
