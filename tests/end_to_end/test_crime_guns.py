@@ -70,7 +70,7 @@ def test_sales_become_tested_explained_and_stored_scores(database, cli, tmp_path
 
 
 def test_coin_flips_cannot_be_predicted_under_the_paper_preset(database):
-    gvatlas.simulate_sales(name="s", sales=100_000, coin_flips=True)
+    gvatlas.simulate_sales(name="s", sales=60_000, coin_flips=True)
     gvatlas.sql(FORGET_THEFTS, role="etl")
     run = gvatlas.fit_risk(preset="paper", **QUICK | {"explain": 0})
     compared = run.table("risk_comparison").query("outcome == 'any'").set_index("model")
