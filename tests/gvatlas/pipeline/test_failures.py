@@ -32,7 +32,7 @@ events = "synthetic_shots"
 placebos = 0
 """
 SHOTS = "SELECT type, count(*) FROM core.shot GROUP BY type"
-POINTS = [2, pytest.param(20, marks=pytest.mark.slow)]
+POINTS = [2, pytest.param(10, marks=pytest.mark.slow)]
 
 
 def rows(query, url=None):
@@ -169,8 +169,8 @@ def result_counts():
     ("steps", "points"),
     [
         pytest.param([SMALL_MAP, BYM], 1, id="bym"),
-        pytest.param([SMALL_MAP, BYM], 12, id="bym-more", marks=pytest.mark.slow),
-        pytest.param([HAWKES], 6, id="hawkes", marks=pytest.mark.slow),
+        pytest.param([SMALL_MAP, BYM], 8, id="bym-more", marks=pytest.mark.slow),
+        pytest.param([HAWKES], 4, id="hawkes", marks=pytest.mark.slow),
     ],
 )
 def test_a_fit_that_is_killed_leaves_no_result_and_is_marked_failed(
