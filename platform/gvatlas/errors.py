@@ -1,5 +1,6 @@
 """The errors that gvatlas raises on purpose. Each message names the cause and, if any, the fix."""
 
+import re
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -44,3 +45,9 @@ class JobError(GvatlasError):
     def __init__(self, job: "Job") -> None:
         super().__init__(job)
         self.job = job
+
+
+def recorded(error: BaseException) -> str:
+    """Return a message for a table that analysts read, without the rows that a driver quotes."""
+    text = re.split(r"\n(?:DETAIL:|CONTEXT:|\[SQL:)", str(error))[0] or type(error).__name__
+    return text.replace("\0", "").encode(errors="replace").decode()

@@ -41,6 +41,7 @@ _OPTIONAL = {
     "purchaser_location": ["purchaser_tract", "purchaser_place", "distance_km"],
     "lost_or_stolen_date": ["lost_or_stolen_date"],
 }
+_DECISIONS = {"status", "denied"}
 _STANDS_FOR = {"birth_date": "age", "ethnicity": "race", "firearm_category": "firearm_type"}
 _STANDS_FOR |= dict.fromkeys(("transaction_type", "status", "denied"), "denials")
 
@@ -50,6 +51,11 @@ def _load(job: Job) -> None:
     locator = Locator(job)
     job.sources = [locator.finder.choose(columns) for columns in job.sources]
     fields = {field for columns in job.sources for field in _fields(locator, columns)}
+    if not _DECISIONS.isdisjoint(earlier) and _DECISIONS.isdisjoint(fields):
+        raise InputError(
+            f"Earlier files of {job.dataset!r} had a column that marks denials. These have none, "
+            "so their denials would count as sales. Name it with --column status=HEADER."
+        )
     if "purchaser_location" not in fields:
         job.note(
             "The purchasers were not placed. That takes coordinates, addresses and --geocode-with, "

@@ -228,6 +228,7 @@ def _launch(known: Secrets) -> Secrets:
         "max_wal_size": "4GB",
         "random_page_cost": 1.1,
         "jit": "off",
+        "log_error_verbosity": "terse",  # an error's detail can quote a restricted row
     }
     flags = " ".join(f"-c {name}={value}" for name, value in configuration.items())
     arguments = (

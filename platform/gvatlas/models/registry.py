@@ -17,6 +17,7 @@ from sqlalchemy.exc import DBAPIError
 
 from gvatlas.database.bulk import copy
 from gvatlas.database.connection import session
+from gvatlas.errors import recorded
 from gvatlas.models.diagnostics import Draws
 from gvatlas.options import FitOptions
 from gvatlas.runs import Run
@@ -91,7 +92,7 @@ def execute(runner: Runner[Inputs]) -> Run:
             # If the connection is what failed, the next run marks this one.
             with suppress(DBAPIError):
                 connection.rollback()
-                _finish(connection, run_id, "failed", error=str(error) or type(error).__name__)
+                _finish(connection, run_id, "failed", error=recorded(error))
                 connection.commit()
             raise
     return Run.find(run_id)

@@ -11,7 +11,7 @@ from gvatlas.api.load import Load
 from gvatlas.api.measures import MadeMeasure
 from gvatlas.api.project import Job, RunOptions, StepResult
 from gvatlas.database.connection import connect, database_errors
-from gvatlas.errors import GvatlasError, JobError
+from gvatlas.errors import GvatlasError, JobError, recorded
 from gvatlas.executor import use_cluster
 from gvatlas.pipeline.history import History, Memory, recall
 from gvatlas.pipeline.items import versions
@@ -40,7 +40,9 @@ def run(project: Project, options: RunOptions) -> Job:
             prune_project(connection, project)
         except BaseException as error:
             with suppress(psycopg.Error):  # if the connection is what failed, the next job marks it
-                history.end(_text(error) if isinstance(error, Exception) else "It was interrupted.")
+                history.end(
+                    recorded(error) if isinstance(error, Exception) else "It was interrupted."
+                )
             raise
         history.end(str(job) if job.failed else None)
     if job.failed:
@@ -85,7 +87,7 @@ def _preview(
             verdict = _judge(connection, step, memories.get(step.label), options)
         except (GvatlasError, OSError) as error:
             # An earlier step may yet write the files that this one lacks.
-            return maybe or StepResult(step.label, "failed", message=_text(error))
+            return maybe or StepResult(step.label, "failed", message=recorded(error))
         if verdict.stale or verdict.held_until or not maybe:
             return StepResult(step.label, "stale" if verdict.stale else "fresh", verdict.reason)
         return maybe
@@ -140,7 +142,7 @@ def _attempt(
     except Exception as error:
         if not isinstance(error, GvatlasError | OSError | MemoryError | psycopg.Error):
             log.exception("%s met a fault in gvatlas", step.label)
-        return replace(result, status="failed", message=_text(error))
+        return replace(result, status="failed", message=recorded(error))
 
 
 def _report(history: History, step: Step, result: StepResult) -> None:
@@ -175,9 +177,3 @@ def _summary(step: Step, made: object) -> str:
     if isinstance(made, MadeMeasure) or _is_restricted(step):
         return str(made)
     return f"Made {', '.join(map(str, step.makes))}."
-
-
-def _text(error: BaseException) -> str:
-    """Return an error's message in characters that PostgreSQL can store."""
-    text = str(error) or type(error).__name__
-    return text.replace("\0", "").encode(errors="replace").decode()

@@ -30,8 +30,6 @@ _ABOUT = """
            (SELECT kind FROM core.dataset WHERE dataset = :events) AS kind
     FROM results.event_trigger WHERE run_id = :run
 """
-# The fit passes the verdict, and its finding quotes the scales only if it shows contagion.
-_CONTAGIOUS, _UNSETTLED = "over a distance scale of", "nor does it rule it out"
 
 
 def section(reader: Reader) -> Section:
@@ -39,7 +37,8 @@ def section(reader: Reader) -> Section:
     theta, sigma, delay = (reader.parameters[n] for n in ("theta", "sigma_m", "timescale_minutes"))
     about = reader.rows(_ABOUT, events=reader.run["options"]["events"])[0]
     numbers = [(number(reader.metrics["events"], ",.0f"), f"events{about['period'] or ''}")]
-    if _CONTAGIOUS in reader.run["finding"]:
+    verdict = reader.run["diagnostics"]["verdict"]
+    if verdict == "contagion":
         mean, low, high = (100 * theta[name] for name in ("mean", "q025", "q975"))
         answer = (
             f"The fit points to contagion: every 100 events directly bring on about {mean:.0f} "
@@ -56,7 +55,7 @@ def section(reader: Reader) -> Section:
         ]
     else:
         answer = "The fit shows no contagion."
-        answer += " Nor does it rule it out." * (_UNSETTLED in reader.run["finding"])
+        answer += " Nor does it rule it out." * (verdict == "unsettled")
     draws = posterior.read_draws(reader)
     results = [
         _days(reader),

@@ -77,6 +77,13 @@ def test_a_denial_is_never_taken_for_a_sale(agency):
     assert done.rows_rejected == 3
 
 
+def test_a_file_that_has_lost_its_status_column_is_refused(agency):
+    agency.sell({"Transaction Type": "Sale", "Status": "Denied"})
+    with pytest.raises(InputError, match="marks denials"):
+        agency.sell({"Transaction Type": "Sale"})
+    assert agency.stored("transaction_type") == ["denial"]
+
+
 def test_a_denial_in_words_is_a_denial(agency):
     written = [("Y", ""), ("N", ""), ("", ""), ("DENIED", ""), ("Not denied", ""), ("Q7", "")]
     written += [("", "Not eligible")]

@@ -17,6 +17,14 @@ _CLEARANCE = 0.01  # of theta's interval, above zero and above every placebo
 Row = Mapping[str, Any]
 
 
+def verdict(summary: pl.DataFrame, metrics: Mapping[str, float], prepared: Prepared) -> str:
+    """Return `contagion`, `none`, or `unsettled` if the fit neither shows it nor rules it out."""
+    rows = summary.rows_by_key("name", named=True, unique=True)
+    if not _doubt(rows, metrics.get("placebo_theta"), prepared.study.precision):
+        return "contagion"
+    return "unsettled" if rows["theta"]["q975"] >= LEAST_THETA else "none"
+
+
 def describe(
     summary: pl.DataFrame, metrics: Mapping[str, float], prepared: Prepared, options: HawkesOptions
 ) -> str:
@@ -27,9 +35,11 @@ def describe(
     interval = f"(95% interval {theta['q025']:.3f} to {theta['q975']:.3f})"
     notes = list(_cleaning_notes(prepared, options))
     if doubt := _doubt(rows, metrics.get("placebo_theta"), prepared.study.precision):
+        unsettled = ", nor does it rule it out" * (verdict(summary, metrics, prepared) != "none")
         finding = (
             f"{among}, theta, the further events that each would bring on, is "
-            f"{theta['mean']:.3f} {interval}. {doubt}. Its two scales mean little."
+            f"{theta['mean']:.3f} {interval}. {doubt}, so the fit shows no contagion{unsettled}. "
+            "Its two scales mean little."
         )
     else:
         finding = (
@@ -57,17 +67,14 @@ def _doubt(rows: Mapping[str, Row], placebo: float | None, precision: Precision)
     """Return why theta is no evidence of contagion, if it is none."""
     theta, seconds = rows["theta"], rows["timescale_minutes"]["q500"] * MINUTE
     if theta["mean"] < LEAST_THETA:
-        reason = f"Under {LEAST_THETA}, that cannot be told from hot spots that come and go"
-    elif theta["q025"] < _CLEARANCE:
-        reason = "The interval reaches nearly to zero"
-    elif placebo is not None and theta["q025"] < placebo + _CLEARANCE:
-        reason = f"With the days shuffled, the same model finds up to {placebo:.3f}"
-    elif seconds < precision.tick / 2 and rows["sigma_m"]["q500"] < precision.step / 2:
-        reason = "Those events share their parents' recorded place and time, as repeated records do"
-    else:
-        return None
-    open_question = ", nor does it rule it out" if theta["q975"] >= LEAST_THETA else ""
-    return f"{reason}, so the fit shows no contagion{open_question}"
+        return f"Under {LEAST_THETA}, that cannot be told from hot spots that come and go"
+    if theta["q025"] < _CLEARANCE:
+        return "The interval reaches nearly to zero"
+    if placebo is not None and theta["q025"] < placebo + _CLEARANCE:
+        return f"With the days shuffled, the same model finds up to {placebo:.3f}"
+    if seconds < precision.tick / 2 and rows["sigma_m"]["q500"] < precision.step / 2:
+        return "Those events share their parents' recorded place and time, as repeated records do"
+    return None
 
 
 def _claim_notes(rows: Mapping[str, Row], options: HawkesOptions) -> Iterator[str]:

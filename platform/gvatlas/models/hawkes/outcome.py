@@ -7,7 +7,7 @@ from scipy.stats import kstest
 
 from gvatlas.models.hawkes import checks, residuals, surface
 from gvatlas.models.hawkes.attribution import Attribution, attribute
-from gvatlas.models.hawkes.finding import describe
+from gvatlas.models.hawkes.finding import describe, verdict
 from gvatlas.models.hawkes.options import HawkesOptions
 from gvatlas.models.hawkes.posterior import Fit, explore, tolerance
 from gvatlas.models.hawkes.preparation import Prepared, prepare
@@ -62,6 +62,7 @@ def fit_selection(selection: Selection, options: HawkesOptions, *, brief: bool =
         draws=posterior.draws,
         diagnostics=posterior.diagnostics
         | {
+            "verdict": verdict(posterior.summary, metrics, prepared),
             "pruning_error_bound": fit.error,
             "pruning_error_bound_max": fit.error_bound.max(),
             "pruning_tolerance": tolerance(len(study.events)),

@@ -8,6 +8,7 @@ from gvatlas.models.risk.design import Design
 from gvatlas.models.risk.fit import Experiment, Fitted
 from gvatlas.tables import risk
 
+_HEADINGS = {"auc": "AUC", "auc_q025": "95% from", "auc_q975": "to", "group_name": "group"}
 _CRIMES = {"any": "any crime", "violent": "a violent crime"}
 _CAUTION = "A score ranks sales for study or for a reminder letter; it is no ground to deny one."
 _LIMITS = f"""\
@@ -96,6 +97,7 @@ def _omissions(experiment: Experiment, fits: list[Fitted]) -> list[str]:
 
 
 def _markdown(table: pl.DataFrame) -> str:
+    shown = table.fill_nan(None).rename(lambda name: _HEADINGS.get(name, name.replace("_", " ")))
     with pl.Config(
         tbl_formatting="MARKDOWN",
         tbl_hide_column_data_types=True,
@@ -106,4 +108,4 @@ def _markdown(table: pl.DataFrame) -> str:
         fmt_str_lengths=1000,
         float_precision=3,
     ):
-        return str(table)
+        return str(shown).replace("null", "    ")
