@@ -114,6 +114,7 @@ def example(real_data, tmp_path):
         text = (Path(__file__).parents[1] / "examples" / f"{name}.toml").read_text()
         copy = tmp_path / f"{name}.toml"
         copy.write_text(text.replace("[[fit.bym]]", '[[fit.bym]]\nmethod = "laplace"'))
-        return gvatlas.run(copy, **options)
+        gvatlas.run(copy, **options)
+        assert {step.status for step in gvatlas.run(copy, **options).steps} == {"fresh"}
 
     return run
