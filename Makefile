@@ -20,9 +20,11 @@ test-slow: install
 	$(BIN)/python -m pytest -m slow
 
 # Needs Debian's postgresql-15 and postgresql-15-postgis-3. pg_virtualenv names its superuser $USER.
+# One test pins query plans on tiny tables, for which PostgreSQL 15 picks other indexes than 18.
 test-debian: install
 	USER=postgres GVATLAS_TEST_DEBIAN=1 pg_virtualenv -t -v 15 \
-		$(BIN)/python -m pytest tests/end_to_end tests/gvatlas/database/test_backup.py
+		$(BIN)/python -m pytest tests/end_to_end tests/analysts tests/gvatlas/database/test_backup.py \
+		-k "not reach_an_index"
 
 lint: install
 	$(BIN)/ruff check .

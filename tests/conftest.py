@@ -2,6 +2,7 @@ import os
 import secrets
 from dataclasses import dataclass
 from pathlib import Path
+from typing import get_args
 
 import psycopg
 import pytest
@@ -10,6 +11,7 @@ from hypothesis import settings
 import gvatlas
 from gvatlas.cli import main
 from gvatlas.database import connection, server
+from gvatlas.options import Role
 from gvatlas.settings import bundled
 
 settings.register_profile("gvatlas", derandomize=True, deadline=None, max_examples=40)
@@ -17,7 +19,6 @@ settings.load_profile("gvatlas")
 
 # `make test-debian` sets this, inside pg_virtualenv, whose PG variables name a throwaway server.
 DEBIAN = "GVATLAS_TEST_DEBIAN" in os.environ
-OWNER = "keeper" if DEBIAN else "gvatlas_owner"
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -40,16 +41,18 @@ def cluster(own_home):
 
 
 def debian_cluster():
-    """Do the superuser's one step, and leave the rest to an ordinary member of gvatlas_owner."""
-    passwords = {server.ADMIN: os.environ["PGPASSWORD"], OWNER: secrets.token_hex(16)}
-    known = server.Secrets(int(os.environ["PGPORT"]), passwords)
+    """Do the superuser's one step, and leave the rest to gvatlas_owner, which is none."""
+    roles = {server.login_name(role): secrets.token_hex(16) for role in get_args(Role)}
+    superuser = {server.ADMIN: os.environ["PGPASSWORD"]}
+    known = server.Secrets(int(os.environ["PGPORT"]), superuser | roles)
     with psycopg.connect(known.url(server.ADMIN, "postgres"), autocommit=True) as admin:
         admin.execute("CREATE DATABASE gvatlas")
     with psycopg.connect(known.url(server.ADMIN)) as admin:
         admin.execute((bundled("sql") / "setup.sql").read_text())
-        admin.execute(f"CREATE USER {OWNER} PASSWORD '{passwords[OWNER]}' IN ROLE gvatlas_owner")
+        for role, password in roles.items():
+            admin.execute(f"ALTER ROLE {role} LOGIN PASSWORD '{password}'")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("GVATLAS_DATABASE_URL", known.url(OWNER))
+        patch.setenv("GVATLAS_DATABASE_URL", known.url("gvatlas_owner"))
         connection.upgrade()
     return known
 
@@ -60,7 +63,7 @@ def new_database(cluster):
     with psycopg.connect(cluster.url(server.ADMIN, "postgres"), autocommit=True) as admin:
         admin.execute(f"CREATE DATABASE {name} TEMPLATE gvatlas OWNER gvatlas_owner")
         with pytest.MonkeyPatch.context() as patch:
-            patch.setenv("GVATLAS_DATABASE_URL", cluster.url(OWNER, name))
+            patch.setenv("GVATLAS_DATABASE_URL", cluster.url("gvatlas_owner", name))
             yield name
         admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
 
