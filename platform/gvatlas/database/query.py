@@ -37,7 +37,8 @@ def read_frame(query: str, parameters: Any = None, *, role: Role) -> "pd.DataFra
         frame = pd.DataFrame(cursor.fetchall(), columns=_names(cursor))
         spatial = "SELECT oid FROM pg_type WHERE typname IN ('geometry', 'geography')"
         oids = {oid for (oid,) in cursor.connection.execute(spatial)}
-        shapes = [column.name for column in cursor.description if column.type_code in oids]
+        named = zip(frame.columns, cursor.description, strict=True)
+        shapes = [name for name, column in named if column.type_code in oids]
     return _with_geometry(frame, shapes) if shapes else frame
 
 

@@ -56,6 +56,11 @@ def test_geometry_comes_back_as_a_geodataframe(database):
     assert frame.n.dtype == float
 
 
+def test_a_join_may_bring_two_columns_named_geom(database):
+    frame = gvatlas.sql("SELECT ST_Point(1, 2, 4326) AS geom, ST_Point(3, 4, 4326) AS geom")
+    assert (frame.geometry[0].x, frame.geom_2[0].x, frame.geom_2.crs.to_epsg()) == (1, 3, 4326)
+
+
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=15)
 @given(
     st.lists(
