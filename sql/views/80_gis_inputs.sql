@@ -30,15 +30,20 @@ CALL gvatlas.describe_view(
 );
 
 
+-- in_force is the rule of core.active_licenses, which the gis role cannot call.
 CREATE OR REPLACE VIEW gis.outlet AS
 SELECT outlet_id, dataset, source_key, premises_key, name, type, class, status, active::integer,
-       active_from, active_until, as_of, address, match_type, synthetic::integer, geom
+       active_from, active_until, as_of, address, match_type, synthetic::integer, geom,
+       (active IS TRUE AND (
+           active_from > as_of OR active_until < as_of OR (ended AND as_of IS NULL)
+       ) IS NOT TRUE)::integer AS in_force
 FROM core.outlet JOIN core.dataset USING (dataset)
 WHERE geom IS NOT NULL;
 
 CALL gvatlas.describe_view(
     'gis.outlet', 'An alcohol licence that has a place. One premises may hold several.',
-    '{core.outlet, core.dataset}'
+    '{core.outlet, core.dataset}',
+    '{"in_force": "Whether it was trading on its list''s date; with no date, whether it had not ended."}'
 );
 
 

@@ -7,6 +7,7 @@ import pytest
 import gvatlas
 from gvatlas.api.bym import fit_bym, simulate_tracts
 from gvatlas.database.connection import connect
+from gvatlas.exporting.styles import MAPS
 
 PLAIN_TYPES = {"integer", "double precision", "text", "date", "timestamp without time zone"}
 
@@ -97,6 +98,24 @@ def test_a_saved_filter_follows_the_latest_successful_run(database):
     with pytest.raises(gvatlas.InputError):
         fit_bym(outcome="no such measure", **options)
     assert as_gis(saved).run_id.tolist() == [latest]
+
+
+@pytest.mark.parametrize(
+    ("as_of", "wanted"), [(None, ["1", "3"]), ("2011-01-01", ["1", "2"]), ("2013-01-01", ["1"])]
+)
+def test_the_map_of_licences_in_force_agrees_with_the_counts(database, tmp_path, as_of, wanted):
+    (tmp_path / "outlets.csv").write_text(
+        "license,type,status,issue date,end date,lon,lat\n"
+        "1,Tavern,Active,2010-01-15,,-98.3,38.901\n"
+        "2,Tavern,Cancelled,2010-01-15,2012-06-30,-98.3,38.902\n"
+        "3,Tavern,Active,2015-01-15,,-98.3,38.903\n"
+        "4,Tavern,Pending,,,-98.3,38.904\n"
+    )
+    gvatlas.load("outlets", tmp_path / "outlets.csv", name="bars", as_of=as_of)
+    (drawn,) = (map.where for map in MAPS if map.view == "outlet")
+    for condition in drawn, "outlet_id IN (SELECT core.active_licenses('bars'))":
+        found = gvatlas.sql(f"SELECT source_key FROM gis.outlet WHERE {condition} ORDER BY 1")
+        assert found.source_key.tolist() == wanted
 
 
 @pytest.mark.parametrize("supplied", [False, True])
