@@ -2,8 +2,8 @@
 SELECT * FROM results.group_risk(
     results.latest_run_id('bym', 'demo_tracts'),
     ARRAY(
-        SELECT geoid FROM core.tract
-        WHERE dataset = 'demo_tracts'
-            AND ST_DWithin(geom::geography, core.point_at(-98.266, 38.875)::geography, 2000)
+        SELECT geoid FROM core.tract, core.point_at(-98.266, 38.875) AS here
+        WHERE dataset = 'demo_tracts' AND geom && core.box_around(here, 2000)
+            AND ST_DWithin(geom::geography, here::geography, 2000)
     )
 );

@@ -1,6 +1,7 @@
 -- How does risk differ between the quarters of tracts with the fewest and the most outlets?
+-- Tracts with equal values, such as all those with none, stay together, so a quarter can be larger.
 WITH quarter AS (
-    SELECT geoid, ntile(4) OVER (ORDER BY value, geoid) AS quarter
+    SELECT geoid, 1 + 4 * (rank() OVER (ORDER BY value) - 1) / count(*) OVER () AS quarter
     FROM core.tract_measure
     WHERE dataset = 'demo_tracts' AND measure = 'outlet_density' AND value IS NOT NULL
 )

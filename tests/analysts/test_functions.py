@@ -30,6 +30,27 @@ def test_each_worked_query_answers_as_analyst_and_is_in_the_manual(atlas, file):
     assert file.name in (ROOT / "docs/sql.md").read_text(encoding="utf-8")
 
 
+def worked(number):
+    return QUERIES[number - 1].read_text(encoding="utf-8")
+
+
+def test_the_worked_quarters_never_part_equal_values(atlas):
+    assert sql(worked(12)).tracts.tolist() == [10] * 4
+    mostly_none = """(
+        SELECT dataset, measure, geoid,
+               greatest(row_number() OVER (PARTITION BY dataset, measure) - 25, 0) AS value
+        FROM core.tract_measure
+    ) AS tied"""
+    tied = sql(worked(12).replace("core.tract_measure", mostly_none))
+    assert tied[["quarter", "tracts"]].to_numpy().tolist() == [[1, 25], [3, 5], [4, 10]]
+
+
+def test_the_worked_factors_multiply_to_the_tracts_risk(atlas):
+    parts = sql(worked(13))
+    risks = gvatlas.get_run("demo_tracts").table("tract_risk").set_index("geoid")
+    assert np.log(parts.factor).sum() == pytest.approx(risks.log_risk[parts.geoid[0]], abs=1e-5)
+
+
 def test_the_dictionary_page_is_current(database):
     page = (ROOT / "docs/dictionary.md").read_text(encoding="utf-8")
     assert page.splitlines() == dictionary.markdown().splitlines(), "Run `make dictionary`."
