@@ -59,9 +59,9 @@ def section(reader: Reader) -> Section:
 def _maps(reader: Reader, names: list[str]) -> Figure:
     given = {f"name_{at}": name for at, name in enumerate(names)}
     columns = {
-        f"{value}_{at}": f"sum({value}) FILTER (WHERE dataset = :name_{at})"
+        f"{name}_{at}": f"sum({value}) FILTER (WHERE dataset = :name_{at})"
         for at in range(len(names))
-        for value in ("events", "share")
+        for name, value in {"events": "events", "percent": "100 * share"}.items()
     }
     source = f"""
         SELECT place AS label, (array_agg(geom))[1] AS geom,
@@ -70,20 +70,20 @@ def _maps(reader: Reader, names: list[str]) -> Figure:
     """
     pooling = {name: f"sum({name})::float8" for name in columns}
     places = areas.polygons(reader, source, pooling, **given)
-    shares = [row[f"share_{at}"] for row in places.rows for at in range(len(names))]
-    scale = maps.Scale.fitting(shares, ".2%")
+    percents = [row[f"percent_{at}"] for row in places.rows for at in range(len(names))]
+    scale = maps.Scale.fitting(percents)
     panels = [
         maps.draw(
             name,
             places,
-            f"share_{at}",
+            f"percent_{at}",
             scale,
-            {"Events": f"events_{at}", "Share, %": f"share_{at}"},
+            {"Events": f"events_{at}", "Percentage": f"percent_{at}"},
         )
         for at, name in enumerate(names)
         if any(column(places.rows, f"events_{at}"))
     ]
-    note = f"Each place's share of a source's events.{places.note}"
+    note = f"The percentage of a source's events that each place holds.{places.note}"
     return Figure("Where each source records events", note, panels, key=scale.key())
 
 

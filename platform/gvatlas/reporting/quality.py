@@ -11,7 +11,10 @@ from gvatlas.reporting.blocks import MISSING, Cell, Row, Table, number
 from gvatlas.reporting.reading import column, fetch
 
 # A kind that is not listed shows totals only, so a new restricted kind is safe by default.
-_PUBLIC = {*EVENT_TABLES, "outlets", "tracts", "measures", "neighbors", "streets", "place-crime"}
+_PUBLIC = {
+    *EVENT_TABLES,
+    *("outlets", "tracts", "measures", "neighbors", "streets", "places", "place-crime"),
+}
 _COUNTS = "Read", "Loaded", "Unchanged", "Duplicate", "Rejected"
 _LATEST_LOADS = 10
 
@@ -73,7 +76,8 @@ def describe(connection: Connection, runs: list[Row]) -> Quality:
         return Table(title, note, named, labels)
 
     events = (name for name, row in datasets.items() if row["kind"] in EVENT_TABLES)
-    reasons = fetch(connection, _REASONS, loads=column(public, "load_id"))
+    last = {(load["dataset"], *load["files"]): load["load_id"] for load in public}
+    reasons = fetch(connection, _REASONS, loads=list(last.values()))
     tables = [
         table(
             "Stored events",
@@ -89,7 +93,7 @@ def describe(connection: Connection, runs: list[Row]) -> Quality:
         ),
         table(
             "Why rows were rejected",
-            "",
+            "Where the same files were loaded again, only the last of those loads counts.",
             ((r["dataset"], {"Reason": r["reason"], "Rows": number(r["count"])}) for r in reasons),
             labels=2,
         ),

@@ -10,13 +10,10 @@ from gvatlas.api.report import ReportOptions
 from gvatlas.errors import InputError
 from gvatlas.reporting.blocks import Row
 
-_MAIN_RUNS = """
-    SELECT DISTINCT ON (model, name) * FROM results.run
-    WHERE status = 'succeeded' AND parent_run_id IS NULL ORDER BY model, name, run_id DESC
-"""
+_MAIN_RUNS = "SELECT * FROM results.run WHERE run_id IN (SELECT run_id FROM results.mapped_run)"
 _ASKED_RUNS = """
     SELECT * FROM results.run WHERE status = 'succeeded' AND (
-        run_id::text = :run OR run_id IN (SELECT run_id FROM results.latest_run WHERE name = :name)
+        run_id::text = :run OR run_id IN (SELECT run_id FROM results.latest_run WHERE name = :run)
     )
 """
 
@@ -59,8 +56,7 @@ def choose_runs(connection: Connection, options: ReportOptions) -> list[Row]:
     """Return the successful runs that the options ask for."""
     runs = [] if options.run else fetch(connection, _MAIN_RUNS)
     for asked in options.run:
-        name = asked if isinstance(asked, str) else None
-        found = fetch(connection, _ASKED_RUNS, run=str(asked), name=name)
+        found = fetch(connection, _ASKED_RUNS, run=str(asked))
         if not found:
             raise InputError(
                 f"No successful run has the number or name {asked!r}. `gvatlas runs` lists them."

@@ -217,7 +217,7 @@ def _groups(outcomes: list[_Outcome]) -> Iterator[Block]:
             missed.append((name, *_share(hits - row["true_positives"], hits)))
         x = axis(tickformat=".0%", hoverformat=".1%", rangemode="tozero")
         errors = {
-            "Flagged, among those never recovered": wrongly,
+            "Flagged, among those not recovered": wrongly,
             "Missed, among the recovered": missed,
         }
         panels = [charts.intervals(label, rows, x) for label, rows in errors.items() if rows]

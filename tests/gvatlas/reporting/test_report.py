@@ -10,6 +10,8 @@ from sklearn.metrics import roc_curve
 
 import gvatlas
 from gvatlas.reporting import page as pages
+from gvatlas.reporting import quality
+from gvatlas_etl.kinds import KINDS, find_kind
 
 HOSTILE = "</script><img src=x onerror=alert(1)> '); --"
 
@@ -155,6 +157,19 @@ def test_the_knox_table_is_the_stored_one(runs, page):
         assert observed == f"{cell.observed:,}"
 
 
+def test_each_place_of_a_comparison_is_in_the_class_that_the_legend_names(page):
+    title = "Where each source records events"
+    legend = [each.text for each in page.block(title).select(".key li")]
+    for panel in page.panels(title):
+        (events,), (percents,) = page.hover(panel).values()
+        exact = 100 * np.array(events) / sum(events)
+        assert percents == pytest.approx(exact, rel=0.006)
+        for place, percent in zip(panel["classes"], exact, strict=True):
+            words = re.sub(r"over (.*)", r"\1 to inf", legend[int(place)].replace("up to", "-1 to"))
+            low, high = map(float, words.split(" to "))
+            assert low - 1e-9 < percent <= high + 1e-9
+
+
 def test_each_tract_is_drawn_in_its_place_with_its_own_risk(runs, page):
     panel = page.panels("Crude and fitted risk")[1]
     labels = page.data["shared"][panel["labels"]]
@@ -218,6 +233,11 @@ def test_no_role_puts_a_sale_or_a_small_count_on_the_page(report, runs):
     assert "no ground to deny" in steward.soup.select_one(".card").text
 
 
+def test_only_restricted_kinds_have_their_loads_hidden():
+    public = {kind for kind in KINDS if find_kind(kind).rejections.schema == "core"}
+    assert public == quality._PUBLIC
+
+
 def test_a_real_file_is_not_called_synthetic_and_no_row_of_it_is_shown(database, report, tmp_path):
     with pytest.raises(gvatlas.InputError, match="nothing to report"):
         report()
@@ -235,8 +255,11 @@ def test_a_real_file_is_not_called_synthetic_and_no_row_of_it_is_shown(database,
     for absent in "ynthetic", "Jo Doe", str(tmp_path):
         assert absent not in page.soup.header.text + page.soup.main.text
 
-    gvatlas.fit_interaction(events="real", permutations=19)
-    assert not report().soup.select(".finding .warning")
+    gvatlas.load("shots", file, name="real")
+    gvatlas.fit_interaction(events="real", name="2020", permutations=19)
+    page = report(run=[2020])  # as the command line reads that name
+    assert [row["Rows"] for row in page.rows("Why rows were rejected")] == ["1"]
+    assert not page.soup.select(".finding .warning")
     file.write_text("\n".join(["id,time,lon,lat", *rows[1:]]))
     gvatlas.load("shots", file, name="real", replace=True)
     assert "since this run: real" in report().soup.select_one(".finding .warning").text
