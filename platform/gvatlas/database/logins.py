@@ -58,8 +58,8 @@ def create(name: str, role: Role, *, timeout_seconds: int) -> str:
             raise InputError(f"The login {name} exists, in the role {known.role}.")
         elif _schema_comment(admin, name) == _scratch_comment("steward") and role in _PUBLIC:
             raise InputError(
-                f"{name} was a steward, whose tables may hold restricted rows. First run "
-                f"`gvatlas db login remove {name} --drop-tables`."
+                f"{name} was a steward or more, so their tables may hold restricted rows. "
+                f"First run `gvatlas db login remove {name} --drop-tables`."
             )
         _execute(admin, "REVOKE {} FROM gvatlas_owner", name)
         for duty in _ROLES[: _ROLES.index(role) + 1]:
@@ -73,6 +73,11 @@ def create(name: str, role: Role, *, timeout_seconds: int) -> str:
         else:  # so that a backup can read their tables
             _execute(admin, "GRANT {} TO gvatlas_owner", name)
         provide_schemas(admin)
+        if role not in _READERS and _schema_comment(admin, name) is not None:
+            # A schema kept from an earlier role can now take restricted rows, as a steward's can.
+            _execute(
+                admin, "COMMENT ON SCHEMA {} IS {text}", name, text=_scratch_comment("steward")
+            )
         return _set_password(admin, name)
 
 

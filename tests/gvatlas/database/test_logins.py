@@ -109,6 +109,14 @@ def test_a_removal_keeps_tables_and_a_stewards_go_to_no_analyst(login, cli):
     assert ask(login("keeper", "analyst"), "SELECT to_regclass('notes')") is None
 
 
+def test_an_analyst_keeps_no_restricted_row_from_a_spell_in_etl(login, cli):
+    ask(login("mover", "analyst"), "CREATE TABLE notes ()")
+    cli("db", "login", "remove", "mover")
+    ask(login("mover", "etl"), "CREATE TABLE copied AS TABLE restricted.sale")
+    cli("db", "login", "remove", "mover")
+    assert "may hold restricted rows" in cli("db", "login", "create", "mover").err
+
+
 @pytest.mark.parametrize(
     ("command", "name", "cause"),
     [
