@@ -1,8 +1,10 @@
 import re
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 
 import gvatlas
 from gvatlas.api.bym import fit_bym, simulate_tracts
@@ -116,6 +118,16 @@ def test_the_map_of_licences_in_force_agrees_with_the_counts(database, tmp_path,
     for condition in drawn, "outlet_id IN (SELECT core.active_licenses('bars'))":
         found = gvatlas.sql(f"SELECT source_key FROM gis.outlet WHERE {condition} ORDER BY 1")
         assert found.source_key.tolist() == wanted
+
+
+def test_a_measure_that_is_nearly_always_zero_still_gets_two_classes(database, tmp_path):
+    boxes = [shapely.box(-98, y / 100, -97.99, (y + 1) / 100).wkt for y in range(3800, 3850)]
+    rows = {"geoid": [f"t{n}" for n in range(50)], "geometry": boxes, "stadiums": [1] + [0] * 49}
+    pd.DataFrame(rows).to_csv(tmp_path / "tracts.csv", index=False)
+    gvatlas.load("tracts", tmp_path / "tracts.csv", name="strip")
+    (path,) = gvatlas.export(tmp_path / "map.qgs", table="tract_measure")
+    labels = [rule.get("label") for rule in ElementTree.parse(path).iter("rule")]
+    assert labels == ["under 1", "1 or more", "unknown"]
 
 
 @pytest.mark.parametrize("supplied", [False, True])

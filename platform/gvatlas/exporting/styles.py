@@ -79,8 +79,11 @@ MAPS = [Map(**entry) for entry in _STYLES["map"]]
 
 def _quantiles(source: Source, field: str) -> list[float]:
     """Return breaks of three digits, fewer of them where values are tied."""
+    # The least value is left out: where nearly all are zero, one class would hold every row.
+    ((least,),) = source.select(SQL("min({})").format(Identifier(field)))
+    above = source.where(SQL("{} > {}").format(Identifier(field), least))
     quantiles = SQL("percentile_cont({}::float8[]) WITHIN GROUP (ORDER BY {})")
-    ((values,),) = source.select(quantiles.format(_QUANTILES, Identifier(field)))
+    ((values,),) = above.select(quantiles.format(_QUANTILES, Identifier(field)))
     return sorted({float(f"{value:.3g}") for value in values or [0]})
 
 
