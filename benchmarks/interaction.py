@@ -1,11 +1,10 @@
 """Time the interaction tests beside pointpats, and the whole command up to a million events.
 
-Name the parts to run: knox, mantel, sizes, nation or drift. By default all of them run.
+Name the parts to run: knox, mantel, sizes or nation. By default all of them run.
 """
 
 import sys
 import time
-from collections import Counter
 from collections.abc import Callable
 from datetime import date
 from pathlib import Path
@@ -16,7 +15,6 @@ from pointpats import spacetime  # type: ignore[import-untyped, unused-ignore]
 
 from benchmarks.harness import gvatlas, real_file, scratch_home
 from gvatlas import get_run, load, simulate_shots
-from gvatlas.api.interaction import fit_interaction
 from gvatlas.database.connection import session
 from gvatlas.models.hawkes import simulate
 from gvatlas.models.hawkes.options import ShotsOptions
@@ -31,7 +29,6 @@ DC = InteractionOptions(
     events="dc", start=date(2010, 1, 1), end=date(2012, 12, 31), distance_m=(200,), days=(7,)
 )
 RANDOM = np.random.default_rng(1)
-SEEDS = 20
 
 
 def dc_study() -> tuple[Study, np.ndarray, np.ndarray]:
@@ -110,23 +107,11 @@ def time_nation(folder: Path) -> None:
     print(f"Compared with 10,000 others: {gvatlas('compare', 'nation', 'city')}")
 
 
-def count_rejections(_: Path) -> None:
-    """Count the rejections at 5% with no contagion, with fixed and with drifting hot spots."""
-    for drift in (False, True):
-        rejections: Counter[str] = Counter()
-        for seed in range(1, SEEDS + 1):
-            simulate_shots(name="city", theta=0, drift=drift, seed=seed)
-            run = fit_interaction(events="city", permutations=199, seed=seed)
-            rejections.update(run.table("interaction_test").query("p_value <= 0.05").test)
-        print(f"Drift {drift}: rejections in {SEEDS} seeds: {dict(rejections)}", flush=True)
-
-
 PARTS = {
     "knox": time_knox,
     "mantel": time_mantel,
     "sizes": time_sizes,
     "nation": time_nation,
-    "drift": count_rejections,
 }
 
 if __name__ == "__main__":

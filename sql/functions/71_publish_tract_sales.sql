@@ -24,6 +24,23 @@ $$;
 COMMENT ON FUNCTION restricted.shown_counts IS 'Those of a year''s counts by tract that may be shown.';
 
 
+-- A mistyped date must not pass for years of records, so thin months at either end do not count.
+CREATE OR REPLACE FUNCTION restricted.usual_span(
+    days date[], counts bigint[], OUT first_day date, OUT last_day date
+) LANGUAGE sql IMMUTABLE
+AS $$
+    WITH monthly AS (
+        SELECT min(day) AS earliest, max(day) AS latest, sum(n) AS n
+        FROM unnest(days, counts) AS given(day, n) GROUP BY date_trunc('month', day::timestamp)
+    )
+    SELECT min(earliest), max(latest) FROM monthly
+    WHERE n >= (SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY n) / 10 FROM monthly)
+$$;
+
+COMMENT ON FUNCTION restricted.usual_span IS
+    'The first and last days of the months with at least a tenth of the median month''s records.';
+
+
 -- A year is published once, because two versions of it would differ by a few sales. It must have
 -- ended, and the sales must run from its January through its last day. With recoveries, it waits
 -- until they cover its last sale's 365 days.
@@ -43,13 +60,19 @@ BEGIN
     IF areas IS NULL THEN
         RAISE EXCEPTION 'The sales % were loaded without --tracts.', quote_literal(sales_dataset);
     END IF;
-    SELECT min(sale_date), max(sale_date) INTO first_sale, last_sale
-    FROM restricted.sale WHERE dataset = sales_dataset;
+    SELECT (restricted.usual_span(array_agg(day), array_agg(n))).* INTO first_sale, last_sale
+    FROM (
+        SELECT sale_date, count(*) FROM restricted.sale WHERE dataset = sales_dataset GROUP BY 1
+    ) AS daily(day, n);
     IF recoveries_dataset IS NOT NULL THEN
         PERFORM core.require_dataset(recoveries_dataset, 'recoveries');
-        SELECT min(recovery_date), least(max(recovery_date), current_date - 1)
+        SELECT (restricted.usual_span(array_agg(day), array_agg(n))).*
         INTO first_recovery, last_recovery
-        FROM restricted.recovery WHERE dataset = recoveries_dataset;
+        FROM (
+            SELECT recovery_date, count(*) FROM restricted.recovery
+            WHERE dataset = recoveries_dataset GROUP BY 1
+        ) AS daily(day, n);
+        last_recovery := least(last_recovery, current_date - 1);
     END IF;
 
     RETURN QUERY

@@ -54,6 +54,7 @@ def test_a_closed_year_is_published_once_with_its_small_counts_hidden(agency, ma
         *market("d", 40, purchaser_id="collector"),
         *market("a", 20, "2018-07-01"),  # the records begin in the middle of that year
         *market("a", 20, "2020-06-01"),  # and end in the middle of this one
+        *market("a", 1, "2002-06-01"),  # a mistyped year
     ]
     agency.sell(*rows, tracts="tracts")
     assert publish("sales") == [2019]
@@ -73,7 +74,7 @@ def test_recoveries_are_shown_only_where_the_rest_are_many_too(agency, market):
     sold = {tract: market(tract, 30, "2019-01-05") for tract in "abcd"}
     agency.sell(
         *(row for rows in sold.values() for row in rows),
-        *market("a", 1, "2021-01-01"),
+        *market("a", 20, "2021-01-01"),
         tracts="tracts",
     )
 
@@ -85,7 +86,9 @@ def test_recoveries_are_shown_only_where_the_rest_are_many_too(agency, market):
     recover(sold["d"][:14] + sold["a"][:3], "2020-01-05")  # the 365th day; three for a second time
     recover(sold["d"][14:16], "2020-01-06")
     assert publish("sales", "recoveries") == []
-    recover([{"serial": "ZZ999"}], "2020-12-31")
+    recover([{"serial": "ZZ999"}], "2022-01-05")  # one stray date covers nothing
+    assert publish("sales", "recoveries") == []
+    recover([{"serial": f"ZZ{number}"} for number in range(10, 30)], "2020-12-31")
     assert publish("sales", "recoveries") == [2019]
     assert shown() == dict.fromkeys("abcd", 30)
     assert shown("recovered") == {"d": 14}
