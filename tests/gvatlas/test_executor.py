@@ -150,11 +150,13 @@ def test_a_sweep_equals_the_local_one_though_a_worker_is_killed(database, worker
         if not killed:
             workers.loop.call_later(0.02, kill_a_busy_worker)
 
-    workers.loop.add_callback(kill_a_busy_worker)
     with use_cluster(named()):
+        processes(sales=False)
+        before = tasks_done(workers)
+        workers.loop.add_callback(kill_a_busy_worker)
         gvatlas.fit_hawkes(name="remote", **sweep)
     assert killed
-    assert tasks_done(workers) >= 3 + 3
+    assert tasks_done(workers) - before >= 3 + 3
 
     def rows(table, name):
         query = f"""

@@ -87,6 +87,7 @@ def get_run(run: int | str) -> Run:
 
 def backup(file: str | Path, *, replace: bool = False) -> str:
     """Write the database, with its stored models, to a file. Return what the user must know."""
+    from gvatlas import settings
     from gvatlas.database import backup
 
     path = Path(file)
@@ -94,6 +95,8 @@ def backup(file: str | Path, *, replace: bool = False) -> str:
     told = [f"Wrote {path} ({path.stat().st_size / 1e6:,.1f} MB). It is not encrypted."]
     if key := _needed_key():
         told += [_KEY_ADVICE, f"Keep a copy of {key} somewhere safe, apart from the backup."]
+    if (codes := settings.home() / "codes").is_dir():
+        told += [f"Keep a copy of your code tables in {codes}, which later loads will need."]
     return "\n".join(told)
 
 

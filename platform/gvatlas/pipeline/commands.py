@@ -179,7 +179,11 @@ COMMANDS: dict[str, Command[Any]] = {
         ScoreOptions,
         score,
         subject=lambda o: o.sales,
-        reads=lambda o: items("run", o.run, scope="risk") + items("dataset", o.sales),
+        reads=lambda o: [
+            *items("run", o.run, scope="risk"),
+            *items("dataset", o.sales),
+            Item("history"),
+        ],
         makes=lambda o: items("scores", o.sales, scope=str(o.run)),
     ),
     "report": Command(
@@ -193,7 +197,7 @@ COMMANDS: dict[str, Command[Any]] = {
         ExportOptions,
         _export_again,
         subject=lambda o: o.out.name,
-        reads=lambda o: [Item("everything")],
+        reads=lambda o: [*items("run", *o.run), Item("everything")],
         makes=lambda o: items("file", o.out, scope=SUFFIXES[o.kind]),
     ),
 }

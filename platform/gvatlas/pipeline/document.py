@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import tomllib
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -87,19 +88,26 @@ class Document:
         }
         try:
             made = kind(**given)
-            return replace(made, **{name: self._anchor(v) for name, v in vars(made).items()})
+            anchored = {
+                name: self._anchor((*place, name.rstrip("_")), value)
+                for name, value in vars(made).items()
+            }
+            return replace(made, **anchored)
         except ValidationError as error:
             faulty = [str(name).rstrip("_") for name in error.errors()[0]["loc"][:1]]
             raise self.fault((*place, *faulty), explain(error)) from None
         except TypeError as error:  # from a validator that turns a table into pairs
             raise self.fault(place, f"a value has the wrong type: {error}") from None
 
-    def _anchor(self, value: Any) -> Any:
+    def _anchor(self, place: Place, value: Any) -> Any:
         """Expand ~ and $VARIABLE in paths, and make them absolute."""
         if isinstance(value, list | tuple):
-            return type(value)(map(self._anchor, value))
+            return type(value)(self._anchor(place, item) for item in value)
         if not isinstance(value, Path):
             return value
+        for variable in re.findall(r"\$\{?([A-Za-z_]\w*)", str(value), re.ASCII):
+            if not os.environ.get(variable):  # as under cron, which reads no profile
+                raise self.fault(place, f"the variable {variable} is not set.")
         path = Path(os.path.expanduser(os.path.expandvars(value)))  # noqa: PTH111
         literal = not glob.has_magic(str(path)) or (self.folder / path).exists()
         return (self.folder if literal else Path(glob.escape(str(self.folder)))) / path

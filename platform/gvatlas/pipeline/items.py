@@ -15,12 +15,16 @@ import psycopg
 from gvatlas.errors import InputError
 from gvatlas_etl.paths import expand, parts
 
-Kind = Literal["dataset", "map", "rows", "measure", "run", "scores", "file", "everything"]
+Kind = Literal[
+    "dataset", "map", "rows", "rewrite", "history", "measure", "run", "scores", "file", "everything"
+]
 
 _WORDS: dict[Kind, str] = {
     "dataset": "the dataset {name}",
     "map": "the map of {name}",
     "rows": "the {scope} in {name}",
+    "rewrite": "the rows of {name}",
+    "history": "the records behind the predictors",
     "measure": "the measure {name} of {scope}",
     "run": "the {scope} run {name}",
     "scores": "the scores of {name} by {scope}",
@@ -43,6 +47,12 @@ _VERSIONS: dict[Kind, str] = {
         SELECT coalesce(max(load_id) FILTER (WHERE options -> 'replace' = 'true'), min(load_id))
         FROM core.load WHERE dataset = %(name)s AND kind = %(scope)s
     """,
+    "rewrite": """
+        SELECT max(source ->> 'rewritten_by') FROM restricted.step_memory
+        WHERE project = %(scope)s AND step = %(name)s
+    """,
+    # A stored score stands when these change, so they only have to be loaded before it is made.
+    "history": "SELECT NULL",
     # By value, so that counting again to the same counts refits nothing.
     "measure": """
         SELECT sum(hashtextextended(concat_ws(' ', geoid, value, synthetic), 0))
@@ -73,7 +83,8 @@ class Item:
 
     `scope` is the kind of some rows, the tracts of a measure, the run of some scores, the suffix
     of an export, or the model of a run if that matters. A `map` is a tracts dataset's polygons
-    alone, where a `dataset` includes its loaded measures and neighbours.
+    alone, where a `dataset` includes its loaded measures and neighbours. A `rewrite` is the last
+    load by which a step, in the project `scope`, can have undone the work of a later step.
     """
 
     kind: Kind
@@ -108,6 +119,8 @@ class Item:
                 return self.name == read.name
             case "rows", "map":
                 return (self.name, self.scope) == (read.name, "tracts")
+            case "rows", "history":
+                return self.scope in ("recoveries", "purchaser-arrests", "place-crime")
             case "measure", "measure":
                 return (self.name.lower(), self.scope) == (read.name.lower(), read.scope)
             case "run", "run":  # a child run is named NAME/LABEL

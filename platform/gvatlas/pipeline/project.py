@@ -1,7 +1,7 @@
 """A project: its steps in the order of their dependencies, its schedules and its settings."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations
@@ -91,8 +91,8 @@ class Project:
             for key, kind in (("cluster", ClusterOptions), ("prune", PruneOptions))
         )
         schedules = {p: document.options(p, Schedule)[0] for p in document.tables("schedule")}
-        steps = _in_order(document, list(_steps(document)))
-        project = Project(name, path.resolve(), steps, [*schedules.values()], cluster, prune)
+        steps = _in_order(document, _steps(document, name))
+        project = Project(name, path.absolute(), steps, [*schedules.values()], cluster, prune)
         for place, schedule in schedules.items():
             try:
                 project.select(schedule.step)
@@ -131,7 +131,8 @@ def _check_headings(document: Document) -> dict[str, Any]:
     return top
 
 
-def _steps(document: Document) -> Iterator[Step]:
+def _steps(document: Document, project: str) -> list[Step]:
+    steps: list[Step] = []
     seen: Counter[str] = Counter()
     for name, command in COMMANDS.items():
         for place in document.tables(*name.split()):
@@ -143,9 +144,12 @@ def _steps(document: Document) -> Iterator[Step]:
             label = f"{name} {command.subject(given)}"
             seen[label] += 1
             label += f" ({seen[label]})" if seen[label] > 1 else ""
-            yield Step(
-                label, place, command, given, rules, command.reads(given), command.makes(given)
-            )
+            reads, makes = command.reads(given), command.makes(given)
+            # Of two loads into one dataset the later wins, so it must follow the earlier's changes.
+            earlier = (step.label for step in steps if loads and step.makes == makes)
+            reads += items("rewrite", *earlier, scope=project)
+            steps.append(Step(label, place, command, given, rules, reads, makes))
+    return steps
 
 
 def _in_order(document: Document, steps: Sequence[Step]) -> list[Step]:

@@ -37,6 +37,9 @@ class Source:
     rows_stored: int = 0
     """The rows that the step has added to its dataset."""
 
+    rewritten_by: int | None = None
+    """The step's last load that did more than add the rows of new files."""
+
 
 @dataclass(frozen=True)
 class Delivery:
@@ -65,8 +68,8 @@ class Delivery:
 
     @property
     def source(self) -> Source:
-        """What to remember if nothing is loaded."""
-        return replace(self.before, files=self.files)
+        """What to remember if nothing is loaded. A file that was moved away may be sent again."""
+        return replace(self.before, files={**self.before.files, **self.files})
 
     def reasons(self) -> list[str]:
         """Return what has changed. A file that is gone matters only to a load that mirrors them."""
@@ -95,7 +98,8 @@ class Delivery:
 
         names = [*self.files]
         adds = not self._mirrors and self.options.kind in _ROW_BY_ROW
-        read = names[names.index(self.changed[0]) :] if adds and not whole else names
+        partly = adds and not whole
+        read = names[names.index(self.changed[0]) :] if partly else names
 
         def check(done: Load) -> None:
             for name in read:
@@ -109,7 +113,7 @@ class Delivery:
         try:
             done = loading.run(replace(self.options, files=[*map(Path, read)]), check, measures)
         except NoRowsError:
-            if adds and not whole:  # a day on which nothing happened
+            if partly:  # a day on which nothing happened
                 return None, self.source
             raise
         layouts = {*map(tuple, self.before.layouts), *map(_layout, done.headers.values())}
@@ -117,7 +121,11 @@ class Delivery:
         counts = usual.rows_read + done.rows_read, usual.rows_rejected + done.rows_rejected
         added = self.before.rows_stored + done.rows_loaded - done.rows_updated - done.rows_deleted
         stored = max(added, done.rows_loaded + done.rows_unchanged)
-        return done, Source(self.files, sorted(layouts), *counts, stored)
+        only_new = partly and self.before.files.keys().isdisjoint(read)
+        rewrote = done.rows_deleted or (done.rows_updated if only_new else done.rows_loaded)
+        rewritten_by = done.load_id if rewrote else self.before.rewritten_by
+        files = self.source.files if partly else self.files
+        return done, Source(files, sorted(layouts), *counts, stored, rewritten_by)
 
     @property
     def _mirrors(self) -> bool:

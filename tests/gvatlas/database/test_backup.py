@@ -94,6 +94,12 @@ def test_a_restore_that_cannot_finish_changes_nothing(small, cluster, database, 
     assert checksums() == before
 
 
+def test_a_backup_names_the_code_tables_that_it_does_not_hold(database, tmp_path, monkeypatch):
+    monkeypatch.setenv("GVATLAS_HOME", str(tmp_path))
+    (tmp_path / "codes").mkdir()
+    assert f"code tables in {tmp_path / 'codes'}" in gvatlas.backup(tmp_path / "a.dump")
+
+
 def test_a_failed_backup_leaves_the_last_one(small, cluster, database, cli):
     with psycopg.connect(cluster.url(server.ADMIN, database)) as admin:
         admin.execute("CREATE TABLE core.unreadable ()")

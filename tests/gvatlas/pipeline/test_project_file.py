@@ -48,6 +48,7 @@ def test_init_writes_a_file_whose_every_example_is_valid_and_overwrites_none(cli
         ('[[schedule]]\ncron = "0 2 * * *"\nstep = "fit"', 3, "no step 'fit'"),
         ('[cluster]\nscheduler = "tcp://localhost:1"\nallow_sales = true', 1, "tls://"),
         ('[[fit.bym]]\ntracts = "a"\noutcome = "b"\ngroup.x = 3', 1, "wrong type"),
+        ('[[report]]\nout = "$GVATLAS_UNSET/a.html"', 2, "GVATLAS_UNSET is not set"),
         ("load = 3", 1, "must be a table"),
         ("name = 3", 1, "must be text"),
         ('[[load]]\nkind = "shots"\nname = dc', 3, "not valid TOML"),
@@ -99,6 +100,19 @@ def test_steps_follow_what_they_need_whatever_the_order_of_the_file(folder):
     assert project.select(["aggregate"]) == project.steps[:3]
 
 
+def test_scoring_with_a_run_from_elsewhere_waits_for_the_purchasers_records(folder):
+    arrests = '[[load]]\nkind = "purchaser-arrests"\nfiles = "a.csv"\nname = "a"'
+    folder.describe('[[score]]\nrun = 7\nsales = "s"', arrests, folder.SHOTS)
+    assert Project.read(folder.file).steps[-1].needs == ["load purchaser-arrests a"]
+
+
+def test_a_scheduled_job_reads_a_linked_file_as_the_same_project(folder, tmp_path):
+    (tmp_path / "kept.toml").write_text(folder.SHOTS)
+    folder.file.symlink_to(tmp_path / "kept.toml")
+    project = Project.read(folder.file)
+    assert Project.read(project.path) == project
+
+
 def test_values_are_read_as_the_commands_read_them(folder, monkeypatch):
     monkeypatch.setenv("DROP", "/srv/drop")
     folder.describe(
@@ -136,7 +150,8 @@ def test_every_option_that_names_something_counts_as_read_or_made(name):
     [*sorted(ROOT.glob("examples/*.toml")), ROOT / "platform/gvatlas/pipeline/demo.toml"],
     ids=lambda file: file.stem,
 )
-def test_every_example_is_a_valid_project(file):
+def test_every_example_is_a_valid_project(file, monkeypatch):
+    monkeypatch.setenv("GVATLAS_TEST_DATA", "data")
     assert any(step.label.startswith("fit") for step in Project.read(file).steps)
 
 

@@ -220,6 +220,15 @@ def test_a_project_prunes_its_own_runs_and_jobs_and_stays_fresh(town):
     assert column("SELECT job_id FROM results.job ORDER BY 1") == [2, 4]
 
 
+def test_a_project_spares_a_run_that_it_exports_by_number(town):
+    town.describe(town.SHOTS, town.KNOX, "[prune]\nkeep = 1\nolder_than_days = 0")
+    town.run()
+    cited = '[[export]]\nout = "cited.csv"\ntable = "results.knox_cell"\nrun = 1'
+    town.describe(town.file.read_text(), cited)
+    assert set(town.statuses(step="fit", force=True).values()) == {"succeeded"}
+    assert column("SELECT run_id FROM results.run ORDER BY 1") == [1, 2]
+
+
 def test_steps_run_with_the_projects_cluster(folder, monkeypatch):
     def note_cluster(**options):
         seen.append(executor._cluster.get())

@@ -52,6 +52,31 @@ def test_an_old_file_that_comes_again_does_not_undo_a_later_correction(drop):
     assert types["type"].tolist() == ["firework", "gunshot"]
 
 
+def test_an_archived_file_that_is_sent_again_is_not_read(drop):
+    row = "X,2024-01-02 10:00,-77.0,38.9"
+    for day, kind in (3, "gunshot"), (4, "firework"):
+        drop.write(f"in/00{day}.csv", f"{HEADER},type", f"{row},{kind}")
+    drop.run()
+    for day in 3, 4:
+        (drop.path / f"in/00{day}.csv").rename(drop.path / f"00{day}.csv")
+    drop.drop(5)
+    drop.run()
+    (drop.path / "003.csv").rename(drop.path / "in/003.csv")
+    assert drop.run() == {}
+
+
+def test_a_later_step_into_one_dataset_keeps_the_last_word(drop):
+    drop.describe(drop.SHOTS, drop.SHOTS.replace("in/*", "corrections"))
+    drop.write("corrections.csv", f"{HEADER},type", f"{drop.shots(1)[0]},firework")
+    drop.run()
+    drop.drop(3)
+    assert list(drop.run()) == [LOAD]
+    drop.drop(1, 41)
+    assert drop.run()[f"{LOAD} (2)"].reason == f"the rows of {LOAD} changed"
+    assert gvatlas.sql("SELECT count(type) FROM core.shot").iloc[0, 0] == 1
+    assert drop.run() == {}
+
+
 @pytest.mark.parametrize("key", ["replace", "replace_period"])
 def test_a_load_that_mirrors_its_files_reads_them_all(drop, key):
     drop.describe(drop.SHOTS, f"{key} = true")
