@@ -34,6 +34,7 @@ _MERGED = {
 _TIME_OPTIONS = ("timezone", "ignore_offsets", "date_order", "replace_period")
 _STRAY_SHARE = 0.1
 _KEYS_CHECKED = 10_000
+_ELSEWHERE_DEGREES = 0.01  # about a kilometre
 
 
 def event_kind(
@@ -161,6 +162,9 @@ def _refuse_reused_keys(job: Job, table: Table, staged: TableClause) -> None:
     old, new = table.c, first.subquery().c
     later = func.abs(sa.extract("epoch", old.occurred_at - new.occurred_at)) > DAY
     moved = later & (old.geom.is_distinct_from(new.geom) | (old.address != new.address))
+    # The rows of two days' files can be less than a day apart.
+    far = func.ST_Distance(old.geom, new.geom) > _ELSEWHERE_DEGREES
+    moved |= (old.occurred_at != new.occurred_at) & func.coalesce(far, old.address != new.address)
     query = select(func.count(), func.count().filter(moved))
     matched, strangers = job.connection.execute(
         query.where(old.dataset == job.dataset, old.source_key == new.source_key)

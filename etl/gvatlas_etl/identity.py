@@ -108,13 +108,40 @@ class Identity:
             rows.with_columns(content=_content(rows, self.distinguishing))
             .group_by(group, maintain_order=True)
             .agg(columns)
-            .unique(["key", "content"], keep="last", maintain_order=True)
         )
+        if job.successive:
+            records = self._without_corrected(records)
+        records = records.unique(["key", "content"], keep="last", maintain_order=True)
         shared = pl.col("key").is_duplicated()
         if count := records.select(shared.sum()).item():
             job.note(f"{count:,} records share a key with one that differs; each was kept.")
         source_key = pl.when(shared).then(pl.col("key") + pl.col("content")).otherwise("key")
         return records.select(*rows.columns, source_key=source_key)
+
+    def _without_corrected(self, records: pl.DataFrame) -> pl.DataFrame:
+        """Of the records that have a key to themselves in their files, keep the last.
+
+        All stay if most differ from the next in two ways, as when keys start again in each file.
+        """
+        marked = (
+            records.with_columns(alone=pl.len().over("key", "file") == 1)
+            .with_columns(pl.col("alone").all().over("key", "content"))
+            .sort("file", maintain_order=True)
+        )
+        versions = "key", "alone"
+        corrected = pl.col("alone") & (pl.col("file") < pl.col("file").max().over(versions))
+
+        def differs(name: str) -> pl.Expr:
+            return pl.col(name).ne_missing(pl.col(name).shift(-1).over(versions))
+
+        named = [name for name in ("occurred_at", *self.distinguishing) if name in records.columns]
+        ways = pl.sum_horizontal(
+            differs("lon") | differs("lat") | differs("address"), *map(differs, named)
+        )
+        pairs, strangers = marked.select(
+            pairs=corrected.sum(), strangers=(corrected & (ways >= 2)).sum()
+        ).row(0)
+        return records if strangers > max(1, pairs / 2) else marked.filter(~corrected).drop("alone")
 
 
 def _number(rows: pl.DataFrame) -> pl.DataFrame:

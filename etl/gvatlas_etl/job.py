@@ -70,6 +70,9 @@ class Job:
     """The dataset's new partition, which is still to be filled and attached."""
 
     advance: Callable[[int], None] = lambda rows: None
+    successive: bool = False
+    """Whether the files came one after another, so that a later one corrects an earlier."""
+
     read: int = 0
     inserted: int = 0
     updated: int = 0

@@ -45,11 +45,13 @@ def run(
     options: LoadOptions,
     check: Callable[[Load], None] = lambda done: None,
     deferred: Collection[tuple[str, str]] = (),
+    successive: bool = False,
 ) -> Load:
     """Load files into a dataset. A dry run does all the same, and then rolls back.
 
     `check` sees the result before it is committed, and refuses it by raising. `deferred` has the
-    tracts and name of each measure that the caller will make again itself.
+    tracts and name of each measure that the caller will make again itself. If `successive`, a
+    later file corrects the records of an earlier one, as it would in a load of its own.
     """
     kind = find_kind(options.kind)
     _refuse_idle_options(options, kind)
@@ -66,7 +68,16 @@ def run(
             _refuse_personal_columns(mapped, options.kind)
         with session() as connection, _progress() as advance:
             partition = _open_dataset(connection, options, kind)
-            job = Job(connection, options, mapped, Path(scratch), partition, advance, notes=notes)
+            job = Job(
+                connection,
+                options,
+                mapped,
+                Path(scratch),
+                partition,
+                advance,
+                successive,
+                notes=notes,
+            )
             kind.load(job)
             job.refuse_if_unreadable(*job.reasons())
             # The files are read again for their rejected rows while the server builds indexes.

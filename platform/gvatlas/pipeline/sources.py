@@ -97,7 +97,8 @@ class Delivery:
         from gvatlas_etl import loading
 
         names = [*self.files]
-        adds = not self._mirrors and self.options.kind in _ROW_BY_ROW
+        successive = self.options.kind in _ROW_BY_ROW
+        adds = successive and not self._mirrors
         partly = adds and not whole
         read = names[names.index(self.changed[0]) :] if partly else names
 
@@ -110,8 +111,9 @@ class Delivery:
                 _check_rejections(done, self.before, guards)
                 _check_leftovers(done, self.inherited if adds else 0)
 
+        options = replace(self.options, files=[*map(Path, read)])
         try:
-            done = loading.run(replace(self.options, files=[*map(Path, read)]), check, measures)
+            done = loading.run(options, check, measures, successive)
         except NoRowsError:
             if partly:  # a day on which nothing happened
                 return None, self.source

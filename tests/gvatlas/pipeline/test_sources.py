@@ -52,6 +52,49 @@ def test_an_old_file_that_comes_again_does_not_undo_a_later_correction(drop):
     assert types["type"].tolist() == ["firework", "gunshot"]
 
 
+def test_a_corrected_row_counts_once_however_its_files_are_grouped(drop):
+    def times(key):
+        query = "SELECT local_time::time::text FROM core.shot WHERE source_key LIKE %s ORDER BY 1"
+        return gvatlas.sql(query, [f"{key}%"]).iloc[:, 0].tolist()
+
+    def rows(*keyed):
+        return (f"{text[0]},2024-01-02 {text[1:]}:00,-77.0,38.9" for text in keyed)
+
+    drop.write("in/003.csv", HEADER, *rows("X10", "Y10", "Y11"))
+    drop.run()
+    drop.write("in/004.csv", HEADER, *rows("X12", "Y10", "Z10"))
+    drop.write("in/005.csv", HEADER, *rows("Y11", "Z13"))
+    for force in False, True:
+        assert drop.statuses(force=force) == {LOAD: "succeeded"}
+        assert [*map(times, "XYZ")] == [["12:00:00"], ["10:00:00", "11:00:00"], ["13:00:00"]]
+
+
+def test_a_corrected_sale_counts_once_and_a_sale_of_two_guns_twice(folder):
+    header = "sale_id,sale_date,purchaser_id,make,serial"
+    for name, guns in {"a": ["1 AB10", "2 AB20", "2 AB21"], "b": ["1 AB11", "2 AB20"]}.items():
+        rows = (f"{gun[0]},2024-01-02,P{gun[0]},Glock,{gun[2:]}" for gun in guns)
+        folder.write(f"in/{name}.csv", header, *rows)
+    folder.describe(folder.SHOTS.replace("shots", "sales"))
+    folder.run()
+    sold = gvatlas.sql("SELECT left(sale_id, 1) FROM restricted.sale ORDER BY 1", role="steward")
+    assert sold.iloc[:, 0].tolist() == ["1", "2", "2"]
+
+
+def test_keys_that_number_each_nights_rows_lose_no_event(folder):
+    def numbered(day, hour):
+        places = (line.split(",", 2)[2] for line in folder.shots(day))
+        rows = (f"{n},2024-01-0{day} {hour}:{n:02},{place}" for n, place in enumerate(places))
+        folder.write(f"in/{day}.csv", HEADER, *rows)
+
+    folder.describe(folder.SHOTS)
+    numbered(1, 22)
+    folder.run()
+    numbered(2, 21)
+    assert "start again" in folder.run()[LOAD].message
+    gvatlas.delete("shots")
+    assert (folder.statuses(), stored()) == ({LOAD: "succeeded"}, 80)
+
+
 def test_an_archived_file_that_is_sent_again_is_not_read(drop):
     row = "X,2024-01-02 10:00,-77.0,38.9"
     for day, kind in (3, "gunshot"), (4, "firework"):
