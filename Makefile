@@ -31,7 +31,8 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# Pins the versions that are installed now.
+# Pins the versions that are installed now. Run it on the oldest Python that you support: some
+# libraries' latest versions refuse Debian 12's 3.11.2.
 constraints:
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt
 

@@ -23,6 +23,7 @@ from gvatlas_etl.values import boolean, numbers, whole
 
 _SPELLED = ("firearms", "purchaser", "dealer", "sales")
 _SAME = ("sale_date", "purchaser_hash", "serial_hash")
+_IDS_CHECKED = 10_000
 _IDENTITY = Identity(_SAME, merged={"transaction_type": pl.last("transaction_type")})
 # Each column of restricted.sale_source, with its option and the kind of dataset that it names.
 _REFERENCES = {"tracts": "tracts", "places": "places", "dealers": "dealers"}
@@ -69,7 +70,7 @@ def _load(job: Job) -> None:
         _IDENTITY.records(job, spool),
         dated="sale_date",
         unread=[name for field in _OPTIONAL.keys() - fields for name in _OPTIONAL[field]],
-        adopt=partial(_adopt_stored_keys, job),
+        adopt=partial(_match_stored_keys, job),
     )
     references = {name: getattr(job.options, option) for name, option in _REFERENCES.items()}
     job.connection.execute(sa.delete(sales.sale_source).filter_by(dataset=job.dataset))
@@ -193,6 +194,27 @@ def _note_gaps(job: Job, batches: Iterable[pl.DataFrame], fields: set[str]) -> N
     for name, (words, wanted) in expected.items():
         if wanted and total[name]:
             job.note(f"{total[name]:,} rows ({total[name] / total['len']:.1%}) have no {words}.")
+
+
+def _match_stored_keys(job: Job, staged: TableClause) -> None:
+    if not job.options.replace:
+        _refuse_reused_ids(job, staged)
+    _adopt_stored_keys(job, staged)
+
+
+def _refuse_reused_ids(job: Job, staged: TableClause) -> None:
+    """Refuse IDs that only number a file's rows, which would overwrite other sales."""
+    old, new = sales.sale.c, select(*staged.c["sale_id", *_SAME]).limit(_IDS_CHECKED).subquery().c
+    other = (old[name].is_distinct_from(new[name]) for name in ("purchaser_hash", "serial_hash"))
+    query = select(func.count(), func.count().filter(*other))
+    matched, strangers = job.connection.execute(
+        query.where(old.dataset == job.dataset, old.sale_id == new.sale_id)
+    ).one()
+    if strangers > max(1, matched / 2):
+        raise InputError(
+            f"Most of these sale IDs belong in {job.dataset!r} to other guns and purchasers, so "
+            "they seem to start again in each file. Give each sale an ID of its own, or --replace."
+        )
 
 
 def _adopt_stored_keys(job: Job, staged: TableClause) -> None:

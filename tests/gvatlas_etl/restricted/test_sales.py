@@ -84,6 +84,17 @@ def test_a_file_that_has_lost_its_status_column_is_refused(agency):
     assert agency.stored("transaction_type") == ["denial"]
 
 
+def test_ids_that_start_again_in_each_file_overwrite_no_sale(agency):
+    def day(first):
+        return [{"purchaser_id": f"P{n}", "serial": f"AB{n}"} for n in range(first, first + 3)]
+
+    agency.sell(*day(100))
+    before = agency.stored("*")
+    with pytest.raises(InputError, match="start again in each file"):
+        agency.sell(*day(200))
+    assert agency.stored("*") == before
+
+
 def test_a_denial_in_words_is_a_denial(agency):
     written = [("Y", ""), ("N", ""), ("", ""), ("DENIED", ""), ("Not denied", ""), ("Q7", "")]
     written += [("", "Not eligible")]
