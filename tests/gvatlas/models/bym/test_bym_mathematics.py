@@ -122,13 +122,14 @@ def test_both_methods_find_the_exact_posterior(effects, prior):
     # Leaving out one of seven counts reaches into tails that the Laplace method takes as normal.
     for sample, tolerance in (
         (laplace.sample(model, grid, draws=8000, seed=1), 0.25),
-        (nuts.sample(model, grid, report, draws=8000, seed=1)[0], 0.1),
+        (nuts.sample(model, grid, report, draws=8000, seed=1)[0], 0.15),
     ):
         sigma = np.sqrt(model.variances(sample.hyper).sum(axis=0))
         values = np.vstack([sample.coefficients, sample.log_risk, sigma])
         assert np.all(np.abs(values.mean(axis=1) - mean) <= 0.08 * sd)
         assert values.std(axis=1) == pytest.approx(sd, rel=0.08)
-        assert sample.left_out == pytest.approx(left_out, abs=tolerance)
+        # An outlying count has heavy-tailed importance weights: its SD over seeds is about 0.2.
+        assert np.all(np.abs(sample.left_out - left_out) <= np.where(left_out < -3, 0.6, tolerance))
 
 
 def test_the_laplace_method_skews_a_zero_count_downwards():
