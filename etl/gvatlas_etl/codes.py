@@ -19,7 +19,7 @@ from gvatlas.tables.sales import HANDGUNS
 from gvatlas_etl.columns import squeeze
 from gvatlas_etl.job import Job
 from gvatlas_etl.reading import ROW, open_sources
-from gvatlas_etl.values import cell, whole, words
+from gvatlas_etl.values import cell, per_value, whole, words
 
 _BUILT_IN = Path(__file__).parent / "codes"
 _CLASSES = {
@@ -74,7 +74,10 @@ def read_codes(job: Job, table: str) -> list[Entry]:
 
 def classify(values: pl.Series, entries: Sequence[Entry]) -> pl.Series:
     """Return the class of the first entry that matches each value; null where none does."""
-    distinct = values.unique().drop_nulls()
+    return per_value(values, lambda distinct: _first_matches(distinct, entries))
+
+
+def _first_matches(distinct: pl.Series, entries: Sequence[Entry]) -> pl.Series:
     text = pl.select(" " + words(whole(pl.lit(distinct))) + " ").to_series()
     found = pl.repeat(None, len(text), dtype=pl.String, eager=True)
     for entry in entries:
@@ -82,9 +85,7 @@ def classify(values: pl.Series, entries: Sequence[Entry]) -> pl.Series:
             found = found.scatter(
                 (text.str.contains(entry.pattern) & found.is_null()).arg_true(), entry.class_
             )
-    return values.replace_strict(distinct, found, default=None, return_dtype=pl.String).cast(
-        pl.String
-    )
+    return found
 
 
 def _read(paths: Sequence[Path], table: str, *, own: bool) -> list[Entry]:

@@ -12,6 +12,7 @@ from gvatlas.errors import InputError
 from gvatlas_etl.clocks import DAY
 from gvatlas_etl.columns import Columns
 from gvatlas_etl.job import Job
+from gvatlas_etl.values import per_value
 
 _WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +")
 _YEAR_FIRST = re.compile(r"(\d{4})([-/. ]?)(\d{1,2})\2(\d{1,2})(\.0)?", re.ASCII)
@@ -64,17 +65,16 @@ class DateReader:
 
     def __call__(self, days: pl.Series) -> pl.Series:
         """Return the dates of some text that has no time of day; null where there is none."""
-        distinct = days.unique().drop_nulls().sort()
+        return per_value(days, self._parse)
+
+    def _parse(self, distinct: pl.Series) -> pl.Series:
         if any(
             _YEAR_LAST.fullmatch(text) and parse_date(text) != parse_date(text, True)
             for text in distinct
         ):
-            self._settle_order(distinct)
+            self._settle_order(distinct.sort())
         dates = [parse_date(text, bool(self._day_first)) for text in distinct]
-        known = pl.Series(dates, dtype=pl.Date)
-        return days.replace_strict(distinct, known, default=None, return_dtype=pl.Date).cast(
-            pl.Date
-        )
+        return pl.Series(dates, dtype=pl.Date)
 
     def _settle_order(self, distinct: pl.Series) -> None:
         if given := self.job.options.date_order:

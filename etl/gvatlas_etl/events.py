@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import date, timedelta
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,7 @@ from gvatlas.errors import InputError
 from gvatlas_etl import storing, times, zones
 from gvatlas_etl.clocks import DAY
 from gvatlas_etl.columns import SPELLINGS, Columns
-from gvatlas_etl.identity import Identity
+from gvatlas_etl.identity import Identity, reused_keys
 from gvatlas_etl.job import REASON, Job, Kind
 from gvatlas_etl.places import PLACE_FIELDS, PLACE_OPTIONS, PLACE_SPELLINGS
 from gvatlas_etl.points import Parser, lasting_values, near_rows, read_points, table_rows
@@ -33,7 +34,6 @@ _MERGED = {
 }
 _TIME_OPTIONS = ("timezone", "ignore_offsets", "date_order", "replace_period")
 _STRAY_SHARE = 0.1
-_KEYS_CHECKED = 10_000
 _ELSEWHERE_DEGREES = 0.01  # about a kilometre
 
 
@@ -156,20 +156,18 @@ def _merge(
     storing.merge(job, table, staged, ["source_key"], mirror=mirror, updates=updates)
 
 
-def _refuse_reused_keys(job: Job, table: Table, staged: TableClause) -> None:
-    """Refuse keys that only number a file's rows, which would overwrite other events."""
-    first = select(*staged.c["source_key", "occurred_at", "geom", "address"]).limit(_KEYS_CHECKED)
-    old, new = table.c, first.subquery().c
+def _another_event(old: Any, new: Any) -> storing.Condition:
     later = func.abs(sa.extract("epoch", old.occurred_at - new.occurred_at)) > DAY
     moved = later & (old.geom.is_distinct_from(new.geom) | (old.address != new.address))
     # The rows of two days' files can be less than a day apart.
     far = func.ST_Distance(old.geom, new.geom) > _ELSEWHERE_DEGREES
-    moved |= (old.occurred_at != new.occurred_at) & func.coalesce(far, old.address != new.address)
-    query = select(func.count(), func.count().filter(moved))
-    matched, strangers = job.connection.execute(
-        query.where(old.dataset == job.dataset, old.source_key == new.source_key)
-    ).one()
-    if strangers > max(1, matched / 2):
+    elsewhere = func.coalesce(far, old.address != new.address)
+    return sa.or_(moved, (old.occurred_at != new.occurred_at) & elsewhere)
+
+
+def _refuse_reused_keys(job: Job, table: Table, staged: TableClause) -> None:
+    if reused := reused_keys(job, table.c.source_key, staged, _another_event):
+        matched, strangers = reused
         raise InputError(
             f"Of {matched:,} keys looked up in the dataset {job.dataset!r}, {strangers:,} "
             "belong there to events at another time and place, so the keys seem to start again in "

@@ -6,8 +6,9 @@ two identical ones is ~CONTENT~2.
 """
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,6 +21,7 @@ from gvatlas_etl.values import words
 
 _BUCKET_ROWS = 1_000_000
 _MAX_KEY_BYTES = 500
+_KEYS_CHECKED = 10_000
 
 KEY_REASON = reason(pl.col("key").str.len_bytes() > _MAX_KEY_BYTES, "the key is too long")
 
@@ -141,7 +143,26 @@ class Identity:
         pairs, strangers = marked.select(
             pairs=corrected.sum(), strangers=(corrected & (ways >= 2)).sum()
         ).row(0)
-        return records if strangers > max(1, pairs / 2) else marked.filter(~corrected).drop("alone")
+        return records if _most(strangers, pairs) else marked.filter(~corrected).drop("alone")
+
+
+def reused_keys(
+    job: Job, key: sa.Column[str], staged: TableClause, differs: Callable[[Any, Any], Condition]
+) -> tuple[int, int] | None:
+    """Tell whether staged keys only number their file's rows, and would overwrite other records.
+
+    If so, return how many of the first keys are stored, and how many of those as another record,
+    which `differs` tells from the stored columns and the staged ones.
+    """
+    old, new = key.table.c, sa.select(staged).limit(_KEYS_CHECKED).subquery().c
+    query = sa.select(func.count(), func.count().filter(differs(old, new)))
+    found = job.connection.execute(query.where(old.dataset == job.dataset, key == new[key.name]))
+    matched, strangers = found.one()
+    return (matched, strangers) if _most(strangers, matched) else None
+
+
+def _most(some: int, total: int) -> bool:
+    return some > max(1, total / 2)
 
 
 def _number(rows: pl.DataFrame) -> pl.DataFrame:

@@ -1,5 +1,7 @@
 """Reading cells: missing values, numbers and yes or no, as people spell them."""
 
+from collections.abc import Callable
+
 import polars as pl
 
 _MISSING_WORDS = (
@@ -90,3 +92,11 @@ def numbers(text: pl.Series, mark: str | None = ".") -> pl.Series:
             pl.Float64, strict=False
         )
     return pl.select(pl.when(parsed.is_finite()).then(parsed)).to_series()
+
+
+def per_value(values: pl.Series, function: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Apply a slow function once to each distinct value."""
+    distinct = values.unique().drop_nulls()
+    results = function(distinct)
+    found = values.replace_strict(distinct, results, default=None, return_dtype=results.dtype)
+    return found.cast(results.dtype)

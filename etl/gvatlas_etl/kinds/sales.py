@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import polars as pl
 import sqlalchemy as sa
@@ -12,18 +13,18 @@ from gvatlas.errors import InputError
 from gvatlas.events import find_dataset
 from gvatlas.tables import sales
 from gvatlas_etl.columns import SPELLINGS, Columns
-from gvatlas_etl.identity import Identity
+from gvatlas_etl.identity import Identity, reused_keys
 from gvatlas_etl.job import REASON, Job, Kind, reason
 from gvatlas_etl.places import PLACE_SPELLINGS
 from gvatlas_etl.restricted import guns, records
-from gvatlas_etl.restricted.fields import Fields, per_value
+from gvatlas_etl.restricted.fields import Fields
 from gvatlas_etl.restricted.links import note_link_rates
 from gvatlas_etl.restricted.locating import Locator
-from gvatlas_etl.values import boolean, numbers, whole
+from gvatlas_etl.storing import Condition
+from gvatlas_etl.values import boolean, numbers, per_value, whole
 
 _SPELLED = ("firearms", "purchaser", "dealer", "sales")
 _SAME = ("sale_date", "purchaser_hash", "serial_hash")
-_IDS_CHECKED = 10_000
 _IDENTITY = Identity(_SAME, merged={"transaction_type": pl.last("transaction_type")})
 # Each column of restricted.sale_source, with its option and the kind of dataset that it names.
 _REFERENCES = {"tracts": "tracts", "places": "places", "dealers": "dealers"}
@@ -196,25 +197,18 @@ def _note_gaps(job: Job, batches: Iterable[pl.DataFrame], fields: set[str]) -> N
             job.note(f"{total[name]:,} rows ({total[name] / total['len']:.1%}) have no {words}.")
 
 
+def _another_sale(old: Any, new: Any) -> Condition:
+    names = "purchaser_hash", "serial_hash"
+    return sa.and_(*(old[name].is_distinct_from(new[name]) for name in names))
+
+
 def _match_stored_keys(job: Job, staged: TableClause) -> None:
-    if not job.options.replace:
-        _refuse_reused_ids(job, staged)
-    _adopt_stored_keys(job, staged)
-
-
-def _refuse_reused_ids(job: Job, staged: TableClause) -> None:
-    """Refuse IDs that only number a file's rows, which would overwrite other sales."""
-    old, new = sales.sale.c, select(*staged.c["sale_id", *_SAME]).limit(_IDS_CHECKED).subquery().c
-    other = (old[name].is_distinct_from(new[name]) for name in ("purchaser_hash", "serial_hash"))
-    query = select(func.count(), func.count().filter(*other))
-    matched, strangers = job.connection.execute(
-        query.where(old.dataset == job.dataset, old.sale_id == new.sale_id)
-    ).one()
-    if strangers > max(1, matched / 2):
+    if not job.options.replace and reused_keys(job, sales.sale.c.sale_id, staged, _another_sale):
         raise InputError(
             f"Most of these sale IDs belong in {job.dataset!r} to other guns and purchasers, so "
             "they seem to start again in each file. Give each sale an ID of its own, or --replace."
         )
+    _adopt_stored_keys(job, staged)
 
 
 def _adopt_stored_keys(job: Job, staged: TableClause) -> None:

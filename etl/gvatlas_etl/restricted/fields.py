@@ -1,7 +1,6 @@
 """Reading the fields of restricted files: dates, identifiers and coded values."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from datetime import date, timedelta
 from functools import cache
 
@@ -13,17 +12,10 @@ from gvatlas_etl.dates import DateReader, split
 from gvatlas_etl.job import Job, counted, reason
 from gvatlas_etl.restricted.discretion import without_examples
 from gvatlas_etl.restricted.hashing import Hasher, normalized
+from gvatlas_etl.values import per_value
 
 _COMMON = 11  # a value in fewer rows than this could be a name in the wrong column
 _EARLIEST = date(1900, 1, 2)  # many systems write 1900-01-01 for no date
-
-
-def per_value(values: pl.Series, function: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """Apply a slow function once to each distinct value."""
-    distinct = values.unique().drop_nulls()
-    results = function(distinct)
-    found = values.replace_strict(distinct, results, default=None, return_dtype=results.dtype)
-    return found.cast(results.dtype)
 
 
 class Fields:

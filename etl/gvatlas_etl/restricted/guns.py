@@ -4,8 +4,8 @@ import polars as pl
 
 from gvatlas.tables.sales import HANDGUNS
 from gvatlas_etl.columns import Columns
-from gvatlas_etl.restricted.fields import Fields, per_value
-from gvatlas_etl.values import whole, words
+from gvatlas_etl.restricted.fields import Fields
+from gvatlas_etl.values import per_value, whole, words
 
 _FILLER = (
     r"\b(and|inc|incorporated|co|company|corp|corporation|llc|ltd|gmbh|usa|mfg|manufacturing"

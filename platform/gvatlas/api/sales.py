@@ -3,15 +3,14 @@
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 from typing import Any
 
 from gvatlas.api import takes
 from gvatlas.api.load import Load, load
 from gvatlas.api.synthetic import refuse_real
+from gvatlas.models.risk.options import PredictorOptions
 from gvatlas.models.risk.simulation.options import SalesOptions
-from gvatlas.options import Name, options
 from gvatlas.progress import waiting
 
 # The kind of each simulated file, in an order in which each follows those that it names.
@@ -33,29 +32,6 @@ class SimulatedSales:
 
     files: Mapping[str, Path]
     loads: Mapping[str, Load]
-
-
-@options
-class PredictorOptions:
-    """The sales whose predictors to store, and the records to make them from."""
-
-    sales: Name
-    """The sales dataset."""
-
-    recoveries: Name
-    """The recoveries dataset."""
-
-    arrests: Name | None = None
-    """The purchaser-arrests dataset."""
-
-    place_crime: Name | None = None
-    """The place-crime dataset."""
-
-    start: date | None = None
-    """The first sale date; earlier sales serve as history."""
-
-    end: date | None = None
-    """The last sale date, included."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -59,7 +58,7 @@ def prune(options: Annotated[api.PruneOptions | None, Parameter(name="*")] = Non
 
 @contextmanager
 def _unattended(style: api.Log) -> Iterator[None]:
-    """Log in a style, errors too; exit with a code for each; and take SIGTERM as an interrupt."""
+    """Log in a style, errors too, and exit with a code for each."""
     from pythonjsonlogger.json import JsonFormatter
 
     formatter = logging.Formatter()
@@ -69,11 +68,8 @@ def _unattended(style: api.Log) -> Iterator[None]:
     for handler in progress.log.handlers:
         handler.setLevel(logging.WARNING if style == "quiet" else logging.INFO)
         handler.setFormatter(formatter)
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         yield
     except (GvatlasError, OSError) as error:
         progress.log.error("Error: %s", error)
         sys.exit(_EXIT_CODES.get(type(error), 1))
-    finally:
-        signal.signal(signal.SIGTERM, before)

@@ -5,10 +5,9 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from gvatlas.api.report import ReportOptions
+from gvatlas.api.report import report as write
 
 
 def report(options: Annotated[ReportOptions | None, Parameter(name="*")] = None) -> None:
     """Write one HTML file with the findings, figures and checks. It opens without a network."""
-    from gvatlas.reporting.page import write
-
-    print(write(options or ReportOptions()))
+    print(write(**vars(options or ReportOptions())))

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from gvatlas.api.sales import PredictorOptions, simulate_sales, store_predictors
+from gvatlas.api.sales import simulate_sales, store_predictors
+from gvatlas.models.risk.options import PredictorOptions
 from gvatlas.models.risk.simulation.options import SalesOptions
 
 

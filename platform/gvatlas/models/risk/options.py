@@ -1,4 +1,4 @@
-"""The options of `fit risk` and `score`."""
+"""The options of `fit risk`, `score` and `predictors`."""
 
 from dataclasses import field
 from datetime import date
@@ -10,8 +10,8 @@ from gvatlas.options import FitOptions, Name, options
 
 
 @options
-class RiskOptions(FitOptions):
-    """Fit balanced random forests for recovery within a year, in any crime and in a violent one."""
+class PredictorOptions:
+    """Some sales, and the records that their predictors are made from."""
 
     sales: Name
     """The dataset of sales."""
@@ -26,10 +26,15 @@ class RiskOptions(FitOptions):
     """The dataset of cities' yearly crime counts."""
 
     start: date | None = None
-    """The first date of sale to fit and score. Earlier sales serve as history."""
+    """The first date of sale to use. Earlier sales serve as history."""
 
     end: date | None = None
-    """The last date of sale to fit and score, included."""
+    """The last date of sale to use, included."""
+
+
+@options
+class RiskOptions(PredictorOptions, FitOptions):
+    """Fit balanced random forests for recovery within a year, in any crime and in a violent one."""
 
     recoveries_from: date | None = None
     """The first date that the recoveries cover; by default that of the first recovery."""
